@@ -1,0 +1,45 @@
+"""The one statistics primitive: the mean of a value per replication, and its standard error."""
+
+import numpy as np
+
+from simstudy.arrays import Floats
+
+
+class Moments:
+    """Running moments of several series at once. NaN is a value that is not there."""
+
+    def __init__(self, series: int) -> None:
+        self.count = np.zeros(series, np.int64)
+        self._origin = np.full(series, np.nan)  # Each series' first value, which keeps sums small
+        self._sum, self._squares = np.zeros(series), np.zeros(series)
+
+    def add(self, values: Floats) -> None:
+        """`values` has a row per replication and a column per series."""
+        present = ~np.isnan(values)
+        if len(unset := np.isnan(self._origin).nonzero()[0]):
+            self._origin[unset] = values[present[:, unset].argmax(axis=0), unset]
+        deviations = np.where(present, values - self._origin, 0.0)
+        self.count += present.sum(axis=0)
+        self._sum += deviations.sum(axis=0)
+        with np.errstate(over="ignore"):
+            self._squares += (deviations * deviations).sum(axis=0)
+
+    @property
+    def mean(self) -> Floats:
+        count = np.maximum(self.count, 1)
+        return (self._origin * count + self._sum) / count
+
+    @property
+    def sd(self) -> Floats:
+        count = np.where(self.count > 1, self.count, np.nan)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.sqrt((self._squares - self._sum**2 / count).clip(0) / (count - 1))
+
+    @property
+    def mcse(self) -> Floats:
+        return self.sd / np.sqrt(np.maximum(self.count, 1))
+
+    @property
+    def sd_mcse(self) -> Floats:
+        """The standard error of `sd`, for values that are close to normal."""
+        return self.sd / np.sqrt(2 * np.maximum(self.count - 1, 1))

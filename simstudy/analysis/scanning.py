@@ -1,0 +1,62 @@
+"""One pass over a study's rows, as a matrix of values per measure."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy.analysis.bias import BLOCKS, bias_passes, theta_of
+from simstudy.arrays import Floats
+from simstudy.core.columns import POOLED
+from simstudy.store.folder import Folder
+from simstudy.store.manifest import Manifest
+from simstudy.store.reading import Cells, window_span, windows
+from simstudy.store.rows import Rows
+
+_NOT_MEASURES = ("replication", "cell", "place", "offset")
+
+
+class Window(NamedTuple):
+    """A span of replications of one table."""
+
+    number: int
+    rows: Rows
+    shape: tuple[int, int]  # Replications by cells
+
+    @property
+    def measures(self) -> list[str]:
+        numeric = [name for name, column in self.rows.items() if isinstance(column, np.ndarray)]
+        return [name for name in numeric if name not in _NOT_MEASURES]
+
+    def matrix(self, measure: str) -> Floats:
+        values = np.full(self.shape[0] * self.shape[1], np.nan)
+        if measure in self.rows:
+            values[self.rows["place"]] = self.rows[measure]
+        return values.reshape(self.shape)
+
+
+def table_windows(
+    folder: Folder, manifest: Manifest, table: str, coefficients: bool, span: int | None = None
+) -> Iterator[Window]:
+    cells = Cells(manifest, table)
+    span = span or window_span(cells)
+    for rows in windows(folder, manifest, table, span, () if coefficients else ("support", "coef")):
+        rows["place"] = rows["replication"] % span * cells.count + rows["cell"]
+        yield Window(int(rows["replication"][0]) // span, rows, (span, cells.count))
+
+
+def pooled_values(
+    folder: Folder, manifest: Manifest, also: Callable[[Window], None] | None = None
+) -> dict[str, Floats]:
+    """Pseudo-values of the bias measures, blocks by cells. `also` gets to see each window once."""
+    directions = folder.directions()
+    values = np.empty((len(POOLED), BLOCKS, Cells(manifest, "replications").count))
+    for sums in bias_passes(manifest):
+        for window in table_windows(folder, manifest, "replications", coefficients=True):
+            sums.add(window.rows)
+            if also and sums.first == 0:
+                also(window)
+        for cell in range(sums.first, sums.end):
+            theta = theta_of(manifest, directions, cell // len(manifest.estimators))
+            values[:, :, cell] = sums.pseudo_values(cell, theta)
+    return dict(zip(POOLED, values, strict=True))

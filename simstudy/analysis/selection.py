@@ -1,0 +1,126 @@
+"""Choosing scenarios by their settings, and naming them for a reader."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from simstudy.core import names
+from simstudy.core.errors import InputError
+
+Setting = Mapping[str, Any]  # A row of scenarios.csv
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def accepts(wanted: Any, value: Any) -> bool:
+    """`wanted` is a value, a list of them, or a mapping of `from` and `to` (either may be open)."""
+    if isinstance(wanted, list):
+        return any(accepts(item, value) for item in wanted)
+    if isinstance(wanted, dict):
+        low, high = wanted.get("from", -math.inf), wanted.get("to", math.inf)
+        if not (set(wanted) <= {"from", "to"} and _is_number(low) and _is_number(high)):
+            raise InputError(f"a range in `where` has the numbers `from` and `to`, not {wanted}")
+        return _is_number(value) and (low <= value <= high or accepts([low, high], value))
+    if _is_number(wanted) and _is_number(value):
+        return math.isclose(wanted, value, rel_tol=1e-9) or wanted == float(shown(value))
+    return names.match(wanted, [str(value)]) is not None
+
+
+def matching(scenarios: Iterable[Setting], where: Mapping[str, Any]) -> list[Setting]:
+    return [
+        row
+        for row in scenarios
+        if all(
+            accepts(wanted, row.get(names.match(key, row) or "")) for key, wanted in where.items()
+        )
+    ]
+
+
+def distinct(scenarios: Iterable[Setting], column: str) -> list[Any]:
+    return list(dict.fromkeys(row.get(column) for row in scenarios))
+
+
+def is_numeric(scenarios: Sequence[Setting], column: str) -> bool:
+    return all(map(_is_number, distinct(scenarios, column)))
+
+
+def distinguishing(
+    scenarios: Sequence[Setting], axes: Sequence[str], given: Sequence[str] = ()
+) -> list[str]:
+    """The few columns that, with those `given`, tell the scenarios apart.
+
+    Axes come before the columns that were derived from them, and short axes before long ones.
+    """
+    columns = dict.fromkeys(name for row in scenarios for name in row if name != "scenario")
+    known = [name for name in axes if name in columns]
+    ranked = sorted(
+        known, key=lambda name: (name != "case", "_" in name, len(distinct(scenarios, name)))
+    )
+    chosen = list(given)
+    groups = len(grouped(scenarios, chosen))
+    for column in [*ranked, *columns]:
+        if groups == len(scenarios):
+            break
+        if (finer := len(grouped(scenarios, [*chosen, column]))) > groups:
+            chosen, groups = [*chosen, column], finer
+    return chosen[len(given) :]
+
+
+def grouped(
+    scenarios: Iterable[Setting], columns: Sequence[str]
+) -> dict[tuple[Any, ...], list[Setting]]:
+    groups: dict[tuple[Any, ...], list[Setting]] = {}
+    for row in scenarios:
+        groups.setdefault(tuple(map(row.get, columns)), []).append(row)
+    return groups
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):  # Short values are as typed; long ones come from a formula.
+        return f"{value:.12g}" if len(f"{value:.12g}") <= 9 else f"{value:.4g}"
+    return "" if value is None else str(value)
+
+
+def in_words(row: Setting, columns: Sequence[str], labels: Mapping[str, str] | None = None) -> str:
+    """Such as "parametric, C = 1.5". A name speaks for itself; a number needs its column."""
+    labels, parts = labels or {}, []
+    for column in columns:
+        if isinstance(value := row.get(column), str) and "_" not in column:
+            parts.append(labels.get(value, value))
+        elif value is not None:
+            parts.append(f"{labels.get(column, column)} = {shown(value)}")
+    return ", ".join(parts)
+
+
+def longest_numeric(scenarios: Sequence[Setting], columns: Sequence[str]) -> str | None:
+    numeric = [column for column in columns if is_numeric(scenarios, column)]
+    return max(numeric, key=lambda column: len(distinct(scenarios, column)), default=None)
+
+
+def describe_subset(scenarios: Sequence[Setting], chosen: set[str], axes: Sequence[str]) -> str:
+    """Such as "parametric: C 0.5 to 2; nonparametric: C 0.3, 1 to 1.2"."""
+    columns = distinguishing(scenarios, axes)
+    along = longest_numeric(scenarios, columns)
+    others = [column for column in columns if column != along]
+    parts = []
+    for rows in grouped(scenarios, others).values():
+        if not any(row["scenario"] in chosen for row in rows):
+            continue
+        spans = "" if along is None else f"{along} {_spans(rows, along, chosen)}"
+        parts.append(": ".join(filter(None, [in_words(rows[0], others), spans])))
+    return ("; " if along else ", ").join(parts)
+
+
+def _spans(rows: list[Setting], along: str, chosen: set[str]) -> str:
+    spans = []
+    ordered = sorted(rows, key=lambda row: row[along])
+    for inside, run in groupby(ordered, key=lambda row: row["scenario"] in chosen):
+        values = [shown(row[along]) for row in run]
+        if inside:
+            spans.append(values[0] if len(values) == 1 else f"{values[0]} to {values[-1]}")
+    return ", ".join(spans)

@@ -1,0 +1,149 @@
+"""The estimators on data of one's own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simstudy.arrays import Floats, Ints, Sparse
+from simstudy.config.methods import Method, read_entries
+from simstudy.config.nodes import from_python
+from simstudy.config.single import FitSettings
+from simstudy.core.errors import InputError, SimstudyError
+from simstudy.core.streams import streams_for
+from simstudy.estimators.fits import Jobs, report
+from simstudy.estimators.paths import path_in_original_units
+from simstudy.estimators.problem import Columns, Context, Problem
+from simstudy.estimators.solver import solve_lasso
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One fit, on the columns' own scale."""
+
+    estimator: str
+    coef: Floats
+    intercept: float
+    lam: float  # NaN for an estimator with no penalty
+    sigma_hat: float
+    se: Floats | None = None  # Where the estimator gives standard errors; NaN for the other columns
+
+    @property
+    def support(self) -> Ints:
+        return self.coef.nonzero()[0]
+
+    def predict(self, X: ArrayLike) -> Floats:
+        return np.asarray(X, float) @ self.coef + self.intercept
+
+
+@dataclass(frozen=True)
+class LassoPath:
+    """The lasso at falling penalties. Between two knots it is linear in the penalty."""
+
+    lams: Floats
+    coefs: Floats  # A row per penalty
+    intercepts: Floats
+
+
+def fit(
+    X: ArrayLike,
+    y: ArrayLike,
+    estimator: Any = "post_lasso",
+    *,
+    penalty: Any = None,
+    intercept: bool = True,
+    standardize: bool = True,
+    sigma: float | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Fit:
+    """Fit one estimator. It and `penalty` are written as in a config; `options` are its own.
+
+    `sigma` is the noise level for rules with `sigma: known`. `seed` drives simulated quantiles and
+    the folds of cross-validation.
+    """
+    problem = _problem(X, y, intercept, standardize)
+    entry = dict(estimator) if isinstance(estimator, Mapping) else {"kind": estimator}
+    rule = {} if penalty is None else {"penalty": penalty}
+    entries = read_entries("estimator", from_python(entry | options | rule, ""), None)
+    if len(entries) != 1:
+        raise InputError("a list in an option makes several estimators; fit them one at a time")
+    settings = FitSettings.model_construct(sigma=sigma, seed=seed)
+    return fit_method(problem, settings.method(entries[0], None, problem.columns.layout), settings)
+
+
+def lasso_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    intercept: bool = True,
+    standardize: bool = True,
+    lams: ArrayLike | None = None,
+) -> LassoPath:
+    """The minimisers of RSS + lambda * |b|_1 at every knot down to 0, or at the given `lams`."""
+    problem = _problem(X, y, intercept, standardize)
+    if lams is None:
+        penalties, sparse = path_in_original_units(problem, 0)
+    else:
+        penalties, sparse = _on_grid(problem, _numbers(lams, "lams", 1))
+    coefs = sparse.to_dense(problem.p)
+    shifts = np.bincount(
+        sparse.owners, sparse.coef * problem.columns.means[sparse.support], len(coefs)
+    )
+    return LassoPath(penalties, coefs, problem.means[0] - shifts)
+
+
+def _on_grid(problem: Problem, lams: Floats) -> tuple[Floats, Sparse]:
+    if not (np.isfinite(lams) & (lams >= 0)).all():
+        raise InputError("lams must be finite, and 0 or more")
+    lams = -np.sort(-lams)
+    fits = solve_lasso(problem, Jobs(np.zeros(len(lams), np.int64), lams, problem.columns.weights))
+    estimates = report(problem, fits)
+    if estimates.errors:
+        raise SimstudyError(next(iter(estimates.errors.values())))
+    return lams, estimates.sparse
+
+
+def fit_method(problem: Problem, method: Method, settings: FitSettings) -> Fit:
+    sigmas = None if settings.sigma is None else np.array([float(settings.sigma)])
+    context = Context(streams_for(settings.seed), sigmas=sigmas)
+    estimates = method.estimator.fit(problem, method.penalty, context)
+    if estimates.errors:
+        raise SimstudyError(f"{method.label}: {estimates.errors[0]}")
+    se = None
+    if estimates.se is not None:
+        se = np.full(problem.p, np.nan)
+        se[estimates.sparse.support] = estimates.se
+    numbers = estimates.offset.item(), estimates.lam.item(), estimates.sigma_hat.item()
+    return Fit(method.label, estimates.sparse.to_dense(problem.p)[0], *numbers, se)
+
+
+def _numbers(values: ArrayLike, name: str, dimensions: int) -> Floats:
+    try:
+        array = np.asarray(values).astype(
+            float, casting="unsafe" if np.isrealobj(values) else "safe", copy=False
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a dense array of real numbers: {error}") from None
+    if array.ndim == 3 - dimensions and (dimensions == 2 or array.shape[1] == 1):  # One column
+        array = array.reshape((-1, 1)[:dimensions])
+    if array.ndim != dimensions or array.size == 0:
+        raise InputError(
+            f"{name} must be a {('vector', 'matrix')[dimensions - 1]}, not of shape {array.shape}"
+        )
+    return array
+
+
+def _problem(X: ArrayLike, y: ArrayLike, intercept: bool, standardize: bool) -> Problem:
+    matrix, vector = _numbers(X, "X", 2), _numbers(y, "y", 1)
+    if len(matrix) != len(vector):
+        raise InputError(f"X has {len(matrix)} rows but y has {len(vector)}")
+    labels = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
+    columns = Columns(matrix.T, bool(intercept), bool(standardize), labels)
+    # A NaN or an infinity always reaches its column's scale, which saves a pass over X.
+    for name, array, witness in (("X", matrix, columns.scales), ("y", vector, vector)):
+        if not np.isfinite(witness).all():
+            place = ", ".join(map(str, np.argwhere(~np.isfinite(array))[0]))
+            raise InputError(f"{name}[{place}] is missing or infinite")
+    return Problem(columns, vector.copy()[None])

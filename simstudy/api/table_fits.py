@@ -1,0 +1,79 @@
+"""The estimators on a table in a file."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simstudy.analysis.tables import Rounded, Table
+from simstudy.api.fitting import Fit, fit_method
+from simstudy.config.nodes import Node
+from simstudy.config.settings import Overrides, read_overrides
+from simstudy.config.single import fit_settings
+from simstudy.core import names
+from simstudy.core.component import Layout
+from simstudy.core.errors import InputError
+from simstudy.core.tables import read_table
+from simstudy.estimators.problem import Columns, Problem
+
+
+@dataclass(frozen=True)
+class TableFits:
+    response: str
+    names: tuple[str, ...]
+    rows: int
+    fits: list[Fit]
+    notes: tuple[str, ...]
+
+    def table(self, everything: bool) -> Table:
+        """A column per estimator. For a reader, numbers are rounded and empty rows left out."""
+        columns = {}
+        for one in self.fits:
+            extras = [len(one.support), one.lam, one.sigma_hat]
+            columns[one.estimator] = [one.intercept, *one.coef.tolist(), *extras]
+            if one.se is not None:
+                columns[f"{one.estimator} se"] = [math.nan, *one.se.tolist(), *[math.nan] * 3]
+        terms = ["(intercept)", *self.names, "(selected)", "(lam)", "(sigma_hat)"]
+        rows = [list(row) for row in zip(terms, *columns.values(), strict=True)]
+        if not everything:
+            used = [True, *np.any([one.coef for one in self.fits], axis=0), True, True, True]
+            rows = [[term, *map(Rounded, values)] for term, *values in compress(rows, used)]
+        return Table(["term", *columns], rows)
+
+    def as_dict(self) -> dict[str, Any]:
+        """By estimator."""
+        return {
+            one.estimator: {
+                "intercept": one.intercept,
+                "coef": dict(zip(self.names, one.coef.tolist(), strict=True)),
+                "selected": [self.names[column] for column in one.support],
+                "lam": one.lam,
+                "sigma_hat": one.sigma_hat,
+            }
+            | ({} if one.se is None else {"se": {self.names[j]: one.se[j] for j in one.support}})
+            for one in self.fits
+        }
+
+
+def fit_table(
+    path: Path, response: str, estimators: Sequence[str], drop: Sequence[str], overrides: Overrides
+) -> TableFits:
+    """Regress one column of a file on all the others."""
+    settings, entries, rule = fit_settings(estimators, read_overrides(overrides))
+    table = read_table(path, [*drop, *settings.drop])
+    with Node(None, str(path)).blamed():
+        response = names.choose("column", response, table.names)
+        if len(table.names) < 2:
+            raise InputError("needs a column beside the response")
+    index = table.names.index(response)
+    raw = np.ascontiguousarray(np.delete(table.values, index, axis=1).T)
+    layout = Layout(*raw.shape[::-1], table.names[:index] + table.names[index + 1 :])
+    methods = [settings.method(entry, rule, layout) for entry in entries]
+    columns = Columns(raw, settings.intercept, settings.standardize, layout.names)
+    problem = Problem(columns, table.values[:, index].copy()[None])
+    fits = [fit_method(problem, method, settings) for method in methods]
+    return TableFits(response, layout.names or (), layout.n, fits, table.notes)

@@ -1,0 +1,100 @@
+"""The array types that every stage exchanges."""
+
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+WIDTH = 8  # Numbers per vector instruction. Rows are padded with zeros to a multiple of it.
+CONSTANT = 1e-13  # A column whose SD is at most this share of its largest value is constant.
+
+
+def padded(count: int) -> int:
+    return (count + WIDTH - 1) // WIDTH * WIDTH
+
+
+def aligned(*shape: int) -> Floats:
+    """An uninitialised array that starts on a cache line, which doubles the speed of loads."""
+    size = prod(shape)
+    buffer = np.empty(size + WIDTH)
+    start = -buffer.ctypes.data // 8 % WIDTH
+    return buffer[start : start + size].reshape(shape)
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    array = aligned(*shape)
+    array.fill(0.0)
+    return array
+
+
+class Sparse(NamedTuple):
+    """Sparse rows: row i has `coef[indptr[i]:indptr[i + 1]]` at those entries of `support`."""
+
+    indptr: Ints
+    support: Ints
+    coef: Floats
+
+    @staticmethod
+    def allocate(rows: int, entries: int) -> "Sparse":
+        return Sparse(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries))
+
+    @staticmethod
+    def from_dense(matrix: Floats) -> "Sparse":
+        rows, support = np.nonzero(matrix)
+        indptr = np.searchsorted(rows, np.arange(len(matrix) + 1))
+        return Sparse(indptr, support.astype(np.int32), matrix[rows, support])
+
+    @staticmethod
+    def stack(parts: "list[Sparse]") -> "Sparse":
+        ends = np.concatenate([part.indptr[1:] for part in parts])
+        starts = np.concatenate([part.indptr[:-1] for part in parts])
+        support = np.concatenate([part.support for part in parts])
+        return Sparse(_pointers(ends - starts), support, np.concatenate([p.coef for p in parts]))
+
+    @property
+    def sizes(self) -> Ints:
+        return self.indptr[1:] - self.indptr[:-1]
+
+    @property
+    def owners(self) -> Ints:
+        """The row that each entry belongs to."""
+        return np.arange(len(self.indptr) - 1).repeat(self.sizes)
+
+    def trimmed(self) -> "Sparse":
+        used = self.indptr[-1]
+        return Sparse(self.indptr, self.support[:used], self.coef[:used])
+
+    def row(self, index: int) -> tuple[Ints, Floats]:
+        entries = slice(self.indptr[index], self.indptr[index + 1])
+        return self.support[entries], self.coef[entries]
+
+    def take(self, rows: Ints | slice) -> "Sparse":
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self.indptr) - 1)
+            indptr = self.indptr[start : stop + 1]
+            entries = slice(indptr[0], indptr[-1])
+            return Sparse(indptr - indptr[0], self.support[entries], self.coef[entries])
+        sizes = self.sizes[rows]
+        indptr = _pointers(sizes)
+        entries = (self.indptr[rows] - indptr[:-1]).repeat(sizes) + np.arange(indptr[-1])
+        return Sparse(indptr, self.support[entries], self.coef[entries])
+
+    def where(self, stays: Bools) -> "Sparse":
+        entries = stays.nonzero()[0]
+        return Sparse(entries.searchsorted(self.indptr), self.support[entries], self.coef[entries])
+
+    def to_dense(self, columns: int) -> Floats:
+        matrix = np.zeros((len(self.indptr) - 1, columns))
+        matrix[self.owners, self.support] = self.coef
+        return matrix
+
+
+def _pointers(sizes: Ints) -> Ints:
+    indptr = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(out=indptr[1:])
+    return indptr

@@ -1,0 +1,82 @@
+"""The commands that need no results: fit, list and init."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simstudy.cli import printing
+from simstudy.cli.shared import Changes, say
+from simstudy.core.names import choose
+
+
+def fit(
+    file: Annotated[Path, typer.Argument(help="A table: CSV, Parquet or .npy.")],
+    response: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The column to explain by all the others.")
+    ],
+    estimator: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="As in a config. Repeatable. Default: the lasso and its three refits.",
+        ),
+    ] = None,
+    changes: Changes = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Leave this column out. Repeatable.")
+    ] = None,
+    style: Annotated[
+        str, typer.Option("--format", metavar="FORMAT", help="table, csv or json.")
+    ] = "table",
+) -> None:
+    """Fit estimators to a table of your own.
+
+    \b
+    Examples:
+      simstudy fit prostate.csv --response lpsa --set penalty=plugin
+      simstudy fit growth.csv --response Outcome --estimator post_double_selection --set target=gdp
+    """
+    from simstudy.api.table_fits import fit_table
+
+    style = choose("format", style, ["table", "csv", "json"])
+    fitted = fit_table(file, response, estimator or (), drop or (), changes or ())
+    say(*(f"{file}: {note}" for note in fitted.notes))
+    printing.fits(fitted, style)
+
+
+def list_(
+    section: Annotated[
+        str | None, typer.Argument(help="Such as studies, designs or estimators.")
+    ] = None,
+) -> None:
+    """Show what is bundled and built in, with options and their defaults.
+
+    \b
+    Example:
+      simstudy list estimators
+    """
+    from simstudy.api.catalogue import catalogue
+
+    printing.catalogue(catalogue(section))
+
+
+def init(
+    name: Annotated[str, typer.Argument(help="The new study's name.")],
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="STUDY", help="Start from this bundled study or config."),
+    ] = None,
+) -> None:
+    """Write a commented config to start from.
+
+    \b
+    Examples:
+      simstudy init mine
+      simstudy init mine --from bc-toeplitz
+    """
+    from simstudy.api.catalogue import write_config
+
+    path = write_config(name, source)
+    say(f"Wrote {path}. Edit it, then: simstudy run {shlex.quote(str(path))}")

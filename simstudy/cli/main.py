@@ -1,0 +1,69 @@
+"""The `simstudy` program: its commands, and how errors and signals end it."""
+
+import gc
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from simstudy.cli import data, reading, running
+from simstudy.cli.shared import BAD_INPUT, FAULT, INTERRUPTED, say
+from simstudy.core.errors import InputError, SimstudyError
+from simstudy.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    *(running.run, reading.plot, reading.check, running.reproduce, reading.summary, reading.report),
+    *(reading.replay, reading.export, running.merge, data.fit, data.list_, data.init),
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"simstudy {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Monte Carlo studies of the lasso and of least squares after selection.
+
+    \b
+    Examples:
+      simstudy reproduce
+      simstudy init mine && simstudy run mine.yaml && simstudy plot mine
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would slow the workers.
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="simstudy")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (SimstudyError, OSError, MemoryError) as error:
+        say(f"Error: {error or 'out of memory'}")
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else FAULT)
+    finally:
+        gc.freeze()  # Spares the collection at exit.

@@ -1,0 +1,130 @@
+"""What the commands print: tables on standard output, messages on standard error."""
+
+from __future__ import annotations
+
+import json
+import math
+import shlex
+import shutil
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simstudy.cli.shared import say
+from simstudy.core.columns import UNDEFINED
+from simstudy.core.names import counted
+
+if TYPE_CHECKING:
+    from simstudy.api.catalogue import Listing
+    from simstudy.api.results import Results, Table, Verdict
+    from simstudy.api.running import Forecast, RunOptions
+    from simstudy.api.table_fits import TableFits
+
+
+def _wrapped(text: str, indent: int, lead: str = "") -> str:
+    width = min(max(shutil.get_terminal_size((100, 24)).columns, 60), 110)
+    return textwrap.fill(
+        text, width, initial_indent=lead.ljust(indent), subsequent_indent=" " * indent
+    )
+
+
+def written(paths: Sequence[Path]) -> None:
+    stems: dict[Path, list[str]] = {}
+    for path in paths:
+        stems.setdefault(path.with_suffix(""), []).append(path.suffix)
+    say(*(f"Wrote {stem}{', '.join(endings)}" for stem, endings in stems.items()))
+
+
+def finished(study: Results, seconds: float, options: RunOptions, table: bool) -> None:
+    from simstudy.api.progress import duration
+
+    assert study.outcome is not None
+    if not options.quiet:
+        work = f"{counted(study.outcome.computed, 'row')} computed in {duration(seconds)}"
+        work = (
+            work if study.outcome.computed or study.outcome.stopped_early else "nothing to compute"
+        )
+        say(
+            f"{study.name}{f', shard {options.shard}' * bool(options.shard)}: {work}; results in {study.path}"
+        )
+    if study.outcome.stopped_early:
+        say("Stopped at --max-time. Finished work is saved; the same command goes on from there.")
+    if table and not options.shard and study.totals.estimates:
+        print(study.glance().aligned(), end="", flush=True)
+        say(
+            f"Standard errors in brackets. For everything: simstudy summary {shlex.quote(str(study.path))}"
+        )
+    if study.outcome.summarised or study.outcome.failed:
+        say(*study.caveats(), None if options.quiet else study.noise_caveat())
+
+
+def forecasts(found: Sequence[Forecast]) -> None:
+    from simstudy.api.progress import duration
+
+    for one in found:
+        lines = {
+            "scenarios": f"{one.scenarios:,}",
+            "estimators": f"{one.estimators:,}",
+            "replications": f"{one.replications:,}",
+            "fits": f"{one.rows:,}",
+            "stored already": f"{one.rows - one.to_do:,}",
+            "to do": f"{one.to_do:,}",
+            "time": f"about {duration(one.seconds)} on {counted(one.jobs, 'worker')}",
+            "memory": f"about {one.memory / 1e6:,.0f} MB per worker",
+            "disk": f"about {one.disk / 1e6:,.{0 if one.disk > 1e7 else 2}f} MB more",
+        }
+        print(one.name, *(f"  {name:<16}{value}" for name, value in lines.items()), sep="\n")
+
+
+def verdicts(name: str, found: Sequence[Verdict]) -> None:
+    if not found:
+        say(f"{name} states no claims; a config lists them under `claims:`.")
+        return
+    print(f"\n{name}\n{'-' * len(name)}")
+    for verdict in found:
+        source = f" [{verdict.source}]" * bool(verdict.source)
+        print(_wrapped(verdict.claim + source, 11, verdict.verdict))
+        for detail in verdict.details():
+            print(_wrapped(detail, 13))
+
+
+def replayed(table: Table) -> bool:
+    """Returns whether anything failed."""
+    print(
+        table._replace(header=table.header[:-1], rows=[row[:-1] for row in table.rows]).aligned(),
+        end="",
+        flush=True,
+    )
+    errors = [(row[0], row[-1]) for row in table.rows if row[-1]]
+    say(*(f"\n{label}: {error}" for label, error in errors))
+    return any(not error.startswith(UNDEFINED) for _, error in errors)
+
+
+def fits(fitted: TableFits, style: str) -> None:
+    if style == "json":
+        print(json.dumps(_without_nan(fitted.as_dict()), indent=2, ensure_ascii=False))
+    elif style == "csv":
+        print(fitted.table(everything=True).csv(), end="")
+    else:
+        print(fitted.table(everything=False).aligned(), end="", flush=True)
+        say(
+            f"{fitted.response} on {counted(len(fitted.names), 'column')}, {counted(fitted.rows, 'row')}. Columns that no estimator selects are left out."
+        )
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def catalogue(sections: Listing) -> None:
+    for heading, entries in sections.items():
+        print(heading.capitalize())
+        indent = max(len(name) for name, _, _ in entries) + 4
+        for name, options, description in entries:
+            print(_wrapped(description, indent, f"  {name}"))
+            if options:
+                print(_wrapped(options, indent + 2))
+        print()

@@ -1,0 +1,35 @@
+"""The studies that come with simstudy."""
+
+from pathlib import Path
+
+from simstudy.core import names
+from simstudy.core.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the configs inside the package; a checkout has them beside it.
+_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def bundled_studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
+
+
+def paper_studies() -> list[str]:
+    """The studies that `simstudy reproduce` runs."""
+    return (_FOLDER / "reproduce.txt").read_text(encoding="utf-8").split()
+
+
+def starter_config() -> Path:
+    return _FOLDER / "templates" / "starter.yaml"
+
+
+def find_config(name: str | Path) -> Path:
+    """A file, with or without its ending, or else a bundled study."""
+    for path in (Path(name), Path(f"{name}.yaml"), Path(f"{name}.yml")):
+        if path.is_file():
+            return path
+    studies = bundled_studies()
+    if found := names.match(name, studies):
+        return studies[found]
+    nearby = [str(path) for path in Path(name).parent.glob("*.y*ml")]
+    raise InputError(names.unknown("config file or bundled study", name, [*nearby, *studies]))

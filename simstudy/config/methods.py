@@ -1,0 +1,135 @@
+"""The labelled lists of a config: estimators with their penalties, measures and diagnostics."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from simstudy.config import axes
+from simstudy.config.nodes import Node
+from simstudy.config.specs import Spec, default_spec, pop_entry, read_specs
+from simstudy.core import limits
+from simstudy.core.component import Layout, Scope
+from simstudy.core.usercode import reference_to
+from simstudy.estimators.base import Estimator, Penalty
+
+
+class Method(NamedTuple):
+    label: str
+    estimator: Estimator
+    penalty: Penalty
+
+
+class Entry(NamedTuple):
+    """One labelled item of a list, with its axes expanded."""
+
+    label: str
+    spec: Spec
+    penalty: Node | None = None  # An estimator's own
+    cases: Node | None = None  # A costly measure may be taken in some cases only.
+
+    def case_labels(self) -> list[str]:
+        return [read_label(item) for item in self.cases.items()] if self.cases else []
+
+    def rule(self, study_rule: Spec | None) -> Spec:
+        """The estimator's penalty: its own, or else the study's, or else its default."""
+        default = getattr(self.spec.builtin or Estimator, "default_rule", None)
+        inherited = study_rule or default_spec("penalty", default or "simulated")
+        return read_specs("penalty", self.penalty, [inherited])[0] if self.penalty else inherited
+
+    def method(self, rule: Spec, scope: Scope, layout: Layout) -> Method:
+        estimator, penalty = self.spec.checked(scope, layout), rule.checked(scope, layout)
+        if estimator.default_rule is None and self.penalty:
+            self.penalty.fail(f"{estimator.name} takes no penalty")
+        if reason := estimator.refusal(penalty):
+            hint = (
+                ""
+                if self.penalty
+                else f". Give it a `penalty` of its own, such as {estimator.default_rule}"
+            )
+            (self.penalty or self.spec.kind).fail(
+                f"{estimator.name} does not take the penalty `{penalty.name}`: {reason}{hint}"
+            )
+        return Method(self.label, estimator, penalty)
+
+    def definition(self, study_rule: Spec | None, scope: Scope) -> dict[str, Any]:
+        """The study's rule is part of the scenario, so only what departs from it counts here."""
+        definition, rule = self.spec.definition(scope), self.rule(study_rule)
+        if self.penalty and study_rule and rule.kind is study_rule.kind:
+            options = rule.build(scope).options() | rule.definition(scope)
+            own = [
+                name
+                for name in rule.options
+                if rule.options[name] is not study_rule.options.get(name)
+            ]
+            return definition | {"penalty": {name: options[name] for name in own}}
+        if self.penalty or (not study_rule and rule.kind.value != "simulated"):
+            return definition | {"penalty": rule.definition(scope)}
+        return definition
+
+
+def read_entries(family: str, node: Node, lookup: axes.Lookup) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for item in node.items():
+        for entry in _expand(family, item, lookup):
+            if entry.label in entries:
+                item.fail(
+                    f"two {family}s have the label '{entry.label}'; give each its own `label`"
+                )
+            entries[entry.label] = entry
+            if len(entries) > limits.ESTIMATORS:
+                item.fail(f"a study may have {limits.ESTIMATORS} {family}s at most")
+    return list(entries.values())
+
+
+def _expand(family: str, item: Node, lookup: axes.Lookup) -> Iterator[Entry]:
+    options = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+    label = pop_entry(options, "label")
+    own = pop_entry(options, "penalty") if family == "estimator" else None
+    cases = pop_entry(options, "cases") if family != "estimator" else None
+    for written in read_specs(family, item.holding(options), []):
+        stem = read_label(label) if label else _default_label(written)
+        for spec in written.expanded(lookup):
+            for penalty, named in _penalties(own, lookup):
+                varied = {name: spec.options[name] for name in spec.varied} | named
+                values = ", ".join(f"{name}={_shown(value)}" for name, value in varied.items())
+                yield Entry(f"{stem}({values})" if values else stem, spec, penalty, cases)
+
+
+def _penalties(
+    own: Node | None, lookup: axes.Lookup
+) -> Iterator[tuple[Node | None, dict[str, Node]]]:
+    """Each value of an estimator's own penalty, with what tells it from the others."""
+    if own is None:
+        yield None, {}
+        return
+    for item in own.items() or own.fail("needs a value"):
+        entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+        # The rule that this updates may differ between scenarios, so only the axes are read here.
+        points, varied = axes.crossed(entries, lookup)
+        for point in points:
+            shown = point if len(own.items()) > 1 else varied
+            named = {"penalty" if key == "kind" else key: point[key] for key in shown}
+            yield item.holding(point), named
+
+
+def read_label(node: Node) -> str:
+    text = str(node.value).strip()
+    if not isinstance(node.value, str | int | float) or not 0 < len(text) <= 200:
+        node.fail("needs a text of up to 200 characters")
+    if not text.replace("\N{NO-BREAK SPACE}", " ").isprintable():
+        node.fail("must be one line of printable text")
+    return text
+
+
+def _default_label(spec: Spec) -> str:
+    kind = spec.kind.value
+    if spec.builtin:
+        return spec.builtin.kind
+    if isinstance(kind, str) and spec.family == "estimator":
+        return kind
+    reference = kind if isinstance(kind, str) else reference_to(kind)
+    return reference.rpartition(":")[2].rpartition(".")[2]
+
+
+def _shown(node: Node) -> str:
+    value = node.as_json()
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

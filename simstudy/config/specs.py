@@ -1,0 +1,141 @@
+"""Components as a config writes them: how they inherit, fan out along axes, and get built."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from simstudy.config import axes
+from simstudy.config.nodes import Node
+from simstudy.core import names
+from simstudy.core.component import Component, Layout, Scope
+from simstudy.core.errors import InputError
+from simstudy.core.formulas import names_in
+from simstudy.core.plugin import Plugin
+from simstudy.data.designs import Design, UserDesign
+from simstudy.data.models import Model, UserModel
+from simstudy.data.noise import Noise, UserNoise
+from simstudy.estimators.base import Estimator, Penalty
+from simstudy.estimators.user import UserEstimator
+from simstudy.measures.base import Diagnostic, Measure
+from simstudy.measures.user import UserDiagnostic, UserMeasure
+
+FAMILIES: dict[str, type[Component]] = {
+    base.family: base for base in (Design, Model, Noise, Penalty, Estimator, Measure, Diagnostic)
+}
+PLUGINS: dict[str, type[Plugin]] = {
+    plugin.family: plugin
+    for plugin in (UserDesign, UserModel, UserNoise, UserEstimator, UserMeasure, UserDiagnostic)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    family: str
+    kind: Node
+    options: dict[str, Node]
+    varied: tuple[str, ...] = ()  # The options that came from an axis
+    _built: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def builtin(self) -> type[Component] | None:
+        """The kind's class, or None for the user's own code."""
+        kinds, kind = FAMILIES[self.family].kinds, self.kind.value
+        is_code = callable(kind) or hasattr(kind, "fit") or ":" in str(kind)
+        if is_code and self.family in PLUGINS:
+            return None
+        if found := names.match(kind, kinds):
+            return kinds[found]
+        for family, base in FAMILIES.items():
+            if self.family in ("measure", "diagnostic") and names.match(kind, base.kinds):
+                self.kind.fail(f"'{kind}' belongs under `{family}s:`")
+        if str(kind).endswith(".py"):
+            self.kind.fail(f"name the function or class too, as in {kind}:name")
+        self.kind.fail(names.unknown(self.family, kind, kinds) if kind else "needs a value")
+
+    def with_options(self, entries: dict[str, Node]) -> "Spec":
+        options, builtin = dict(self.options), self.builtin
+        for name, node in entries.items():
+            with node.blamed({name: node}):
+                options[builtin.option_named(name) if builtin else name] = node
+        return Spec(self.family, self.kind, options)
+
+    def as_node(self) -> Node:
+        return self.kind.holding({"kind": self.kind, **self.options})
+
+    def expanded(self, lookup: axes.Lookup) -> list["Spec"]:
+        vectors = (self.builtin or Component).vectors + ("values", "weights", "keep")
+        points, varied = axes.crossed(self.options, lookup, vectors)
+        return [Spec(self.family, self.kind, point, varied) for point in points]
+
+    def build(self, scope: Scope) -> Any:
+        """The component, built once for each set of values that its formulas see."""
+        key = tuple(_known_values(self.options, scope))
+        if key not in self._built:
+            options = {name: node.unwrapped() for name, node in self.options.items()}
+            with self.kind.blamed(self.options):
+                if builtin := self.builtin:
+                    options = {name: _literal(value) for name, value in options.items()}
+                    self._built[key] = builtin.build(options, scope)
+                else:
+                    self._built[key] = PLUGINS[self.family].wrap(self.kind.value, options, scope)
+        return self._built[key]
+
+    def checked(self, scope: Scope, layout: Layout) -> Any:
+        component = self.build(scope)
+        with self.kind.blamed(self.options):
+            component.check(layout)
+        return component
+
+    def definition(self, scope: Scope) -> dict[str, Any]:
+        """What rows made by this component depend on, beyond their scenario."""
+        component = self.build(scope)
+        formulas = {
+            name: node.as_json()
+            for name, node in self.options.items()
+            if any(_known_values({name: node}, scope))
+        }
+        code = {"code": component.digests()} if component.digests() else {}
+        return {**component.identity, **formulas, **code}
+
+
+def _literal(value: Any) -> Any:
+    return value["literal"] if isinstance(value, dict) and set(value) == {"literal"} else value
+
+
+def _known_values(options: dict[Any, Node], scope: Scope) -> Iterator[tuple[str, float]]:
+    """The study's numbers that the options' formulas refer to."""
+    for node in options.values():
+        if isinstance(node.value, list | dict):
+            nested = node.value if isinstance(node.value, dict) else dict(enumerate(node.value))
+            yield from _known_values(nested, scope)
+        for name in sorted(names_in(node.value)):
+            with contextlib.suppress(InputError):  # Building reports it, if it is a formula.
+                if scope.lookup:
+                    yield name, scope.lookup(name)
+
+
+def default_spec(family: str, kind: str) -> Spec:
+    return Spec(family, Node(kind, "", family), {})
+
+
+def pop_entry(entries: dict[str, Node], name: str) -> Node | None:
+    """Take out the entry under any spelling of `name`."""
+    found = names.match(name, entries)
+    return entries.pop(found) if found else None
+
+
+def read_specs(family: str, node: Node, inherited: list[Spec]) -> list[Spec]:
+    """A name or a mapping with `kind` replaces what is inherited; one without updates it."""
+    specs = []
+    for item in node.items() or node.fail("needs a value"):
+        entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+        kinds = pop_entry(entries, "kind")
+        if kinds is None and not inherited:
+            item.fail(f"needs a `kind`: {names.listing(list(FAMILIES[family].kinds))}")
+        bases = inherited
+        if kinds is not None:
+            bases = [Spec(family, kind, {}) for kind in kinds.items() or [kinds]]
+        specs += [base.with_options(entries) for base in bases]
+        axes.check_count(node, len(specs))
+    return specs

@@ -1,0 +1,224 @@
+"""Loading a study: every check happens here, before any work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import Field, field_validator
+
+from simstudy.config import axes
+from simstudy.config.bundled import find_config
+from simstudy.config.grid import Grid, Point
+from simstudy.config.methods import Entry, read_entries, read_label
+from simstudy.config.nodes import Node, from_python, read_yaml
+from simstudy.config.outputs import Claim, Figure
+from simstudy.config.scenarios import Scenario, ScenarioBuilder
+from simstudy.config.settings import (
+    SETTINGS,
+    STUDY_KEYS,
+    Settings,
+    overridden,
+)
+from simstudy.config.specs import FAMILIES
+from simstudy.core import limits, names
+from simstudy.core.columns import POOLED, STANDARD_MEASURES, is_reserved
+from simstudy.core.component import Options, Scope
+from simstudy.core.plugin import Plugin
+
+Source = str | Path | Mapping[str, Any]
+Output = TypeVar("Output", Figure, Claim)
+
+DEFAULT_ESTIMATORS = ["lasso", "post_lasso", "post_fit_lasso", "post_t_lasso", "oracle"]
+
+
+class _Heading(Options):
+    name: str
+    title: str = ""
+    replications: int = Field(1000, ge=1, le=limits.REPLICATIONS)
+    seed: int = Field(0, ge=0)
+
+    @field_validator("name")
+    @classmethod
+    def _is_file_name(cls, name: str) -> str:
+        return names.check_file_name(name)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    title: str
+    replications: int
+    seed: int
+    scenarios: tuple[Scenario, ...]
+    axes: tuple[str, ...]
+    figures: tuple[Figure, ...]
+    claims: tuple[Claim, ...]
+    definitions: dict[str, dict[str, Any]]  # What stored rows depend on, beyond their scenario
+    config: dict[str, Any]  # As written, with the overrides applied
+    folder: Path  # Where its paths start
+    notes: tuple[str, ...]
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether it names any code of the user's."""
+        parts = [part for one in self.scenarios for part in (one.process.design, one.process.noise)]
+        listed = (item for kind in self.definitions.values() for item in kind.values())
+        return any("code" in item for item in listed) or any(isinstance(p, Plugin) for p in parts)
+
+
+def load_study(
+    source: Source, overrides: Sequence[tuple[str, Node]] = (), folder: Path | None = None
+) -> Study:
+    if isinstance(source, Mapping):
+        root, stem = from_python(source, "config"), "study"
+    else:
+        path = find_config(source)
+        root, stem, folder = read_yaml(path, str(path)), path.stem, path.parent
+    if root.value is None:
+        root.fail("the config is empty; it needs at least `n` and `p`")
+    config = root.mapping(STUDY_KEYS)
+    for key, value in overrides:
+        config = overridden(config, key, value)
+    config.setdefault("name", Node(stem, root.where, "name"))
+    strict = all(key in ("replications", "seed") for key, _ in overrides)
+    return _StudyReader(root, config, (folder or Path()).absolute()).read(strict)
+
+
+class _StudyReader:
+    def __init__(self, root: Node, config: dict[str, Node], folder: Path) -> None:
+        self.root, self.config, self.scope = root, config, Scope(folder)
+
+    def read(self, strict: bool) -> Study:
+        """Overrides may remove what figures and claims mention, so then they are not `strict`."""
+        given = {key: node for key, node in self.config.items() if key in _Heading.model_fields}
+        with self.root.blamed(given):
+            heading = _Heading.build({key: node.unwrapped() for key, node in given.items()})
+        grids = self._grids()
+        first = next(iter(grids.values()))
+        lists = self._lists(first, list(filter(None, grids)))
+        self._check_size(sum(map(len, grids.values())), len(lists["estimator"]), heading)
+        builder = ScenarioBuilder(heading.seed, lists)
+        scenarios = self._scenarios(grids, builder)
+        columns = list(dict.fromkeys(name for one in scenarios for name in one.columns))
+        known = _known_names(lists, columns) if strict else {}
+        varied = ["case", *(axis for grid in grids.values() for axis in grid.axes())]
+        figures = self._outputs("figures", Figure, known)
+        if len({(figure.name or heading.name).casefold() for figure in figures}) < len(figures):
+            self.config["figures"].fail("each figure needs a `name` of its own")
+        return Study(
+            **heading.model_dump(),
+            scenarios=scenarios,
+            axes=tuple(dict.fromkeys(varied)),
+            figures=figures,
+            claims=self._outputs("claims", Claim, known),
+            definitions=_definitions(lists, first) | {"data": builder.data_files},
+            config=self.root.holding(self.config).as_json() | heading.model_dump(),
+            folder=self.scope.folder,
+            notes=tuple(builder.notes),
+        )
+
+    def _node(self, key: str) -> Node:
+        return self.config.get(key, Node(None, self.root.where, key))
+
+    def _grids(self) -> dict[str | None, Grid]:
+        top = Settings().updated(self.config)
+        grids: dict[str | None, Grid] = {}
+        for case in self._node("cases").items():
+            entries = case.mapping(["label", *SETTINGS], "setting")
+            label = read_label(entries.get("label") or case.fail("each case needs a `label`"))
+            if label in grids:
+                entries["label"].fail(f"two cases have the label '{label}'")
+            grids[label] = Grid(top.updated(entries), case, self.scope)
+            axes.check_count(case, sum(map(len, grids.values())))
+        return grids or {None: Grid(top, self.root, self.scope)}
+
+    def _lists(self, grid: Grid, cases: list[str]) -> dict[str, list[Entry]]:
+        self.config.setdefault("estimators", from_python(DEFAULT_ESTIMATORS, "", "estimators"))
+        nodes = {name: self._node(f"{name}s") for name in ("estimator", "measure", "diagnostic")}
+        always = (*STANDARD_MEASURES, *POOLED)  # Listing one of these changes nothing.
+        extra = [node for node in nodes["measure"].items() if not names.match(node.value, always)]
+        nodes["measure"] = nodes["measure"].holding(extra)
+        lists = {name: read_entries(name, node, grid.lookup) for name, node in nodes.items()}
+        if not lists["estimator"] and not lists["diagnostic"]:
+            self._node("estimators").fail("with no estimators, the study needs `diagnostics`")
+        taken = {*grid.settings.values, *SETTINGS}
+        for entry in lists["measure"] + lists["diagnostic"]:
+            if entry.label in taken or is_reserved(entry.label):
+                entry.spec.kind.fail(f"the label '{entry.label}' names another column already")
+            taken.add(entry.label)
+            for case in entry.cases.items() if entry.cases else []:
+                if read_label(case) not in cases:
+                    case.fail(names.unknown("case", case.value, cases))
+        return lists
+
+    def _check_size(self, scenarios: int, estimators: int, heading: _Heading) -> None:
+        axes.check_count(self.root, scenarios)
+        cells = scenarios * max(estimators, 1)
+        if cells > limits.CELLS:
+            self.root.fail(
+                f"scenarios times estimators is {cells:,}; the limit is {limits.CELLS:,}"
+            )
+        if (rows := cells * heading.replications) > limits.ROWS:
+            self._node("replications").fail(f"that is {rows:,} fits; the limit is {limits.ROWS:,}")
+
+    def _scenarios(
+        self, grids: dict[str | None, Grid], builder: ScenarioBuilder
+    ) -> tuple[Scenario, ...]:
+        scenarios: dict[str, Scenario] = {}
+        points: dict[str, Point] = {}
+        for case, grid in grids.items():
+            for point in grid.points():
+                scenario = builder.build(point, case, grid.settings.penalty_given)
+                if scenario.id in scenarios:
+                    _repeated(points[scenario.id], point).fail("this value is in its list twice")
+                scenarios[scenario.id], points[scenario.id] = scenario, point
+        return tuple(scenarios.values())
+
+    def _outputs(
+        self, key: str, kind: type[Output], known: dict[str, list[str]]
+    ) -> tuple[Output, ...]:
+        outputs = []
+        for node in self._node(key).items():
+            entries = node.mapping(kind.model_fields)
+            with node.blamed(entries):
+                outputs.append(
+                    kind.build({name: item.unwrapped() for name, item in entries.items()})
+                )
+            for option, what, name in outputs[-1].references():
+                if what in known and not names.match(name, known[what]):
+                    entries.get(option, node).fail(names.unknown(what, name, known[what]))
+        return tuple(outputs)
+
+
+def _repeated(first: Point, second: Point) -> Node:
+    """The value in which two equal points of the grid were written apart."""
+    for name, node in second.values.items():
+        if node is not first.values[name]:
+            return node
+    return next(spec.kind for key, spec in second.specs.items() if spec is not first.specs[key])
+
+
+def _known_names(lists: dict[str, list[Entry]], columns: list[str]) -> dict[str, list[str]]:
+    labels = {family: [entry.label for entry in entries] for family, entries in lists.items()}
+    # A figure may still list a built-in estimator that the user has taken out of a copied config.
+    estimators = list(dict.fromkeys([*labels["estimator"], *FAMILIES["estimator"].kinds]))
+    known = {"column": columns, "estimator": estimators}
+    if all(entry.spec.builtin for entry in lists["estimator"]):  # Users' code can add measures.
+        known["measure"] = [*STANDARD_MEASURES, *POOLED, *labels["measure"], *labels["diagnostic"]]
+    return known
+
+
+def _definitions(lists: dict[str, list[Entry]], grid: Grid) -> dict[str, dict[str, Any]]:
+    point = next(grid.points())
+    rule = point.specs["penalty"] if grid.settings.penalty_given else None
+    definitions = {
+        f"{family}s": {
+            entry.label: entry.spec.definition(point.scope)
+            | ({"cases": entry.case_labels()} if entry.cases else {})
+            for entry in lists[family]
+        }
+        for family in ("measure", "diagnostic")
+    }
+    estimators = {entry.label: entry.definition(rule, point.scope) for entry in lists["estimator"]}
+    return definitions | {"estimators": estimators}

@@ -1,0 +1,157 @@
+"""The base of every design, model, noise law, penalty, estimator and measure.
+
+A kind is one class that holds its options, their validation and its behaviour. Giving the class a
+`kind` is all it takes for configs and `simstudy list` to find it.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+from simstudy.core import names
+from simstudy.core.errors import InputError, OptionError
+from simstudy.core.formulas import evaluate
+from simstudy.core.names import ColumnRef, column_index
+
+
+class Scope(NamedTuple):
+    """Where options are read: the folder that paths start from, and the names for formulas."""
+
+    folder: Path = Path()
+    lookup: Callable[[str], float] | None = None
+
+
+class Layout(NamedTuple):
+    """The shape of the data that a component has to suit."""
+
+    n: int
+    p: int
+    names: tuple[str, ...] | None = None
+
+    def column(self, option: str, column: ColumnRef) -> int:
+        return column_index(option, column, self.p, self.names)
+
+
+@cache
+def _leaves(annotation: Any) -> tuple[Any, ...]:
+    """The scalar types and literal words that an annotation admits."""
+    arguments = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return arguments
+    if get_origin(annotation) is dict:
+        arguments = arguments[1:]
+    return sum(map(_leaves, arguments), ()) if arguments else (annotation,)
+
+
+def _read_value(value: Any, leaves: tuple[Any, ...], scope: Scope) -> Any:
+    """Settle the spelling of words, and work out formulas."""
+    numeric = float in leaves or int in leaves
+    if isinstance(value, list | tuple):
+        return [_read_value(item, leaves, scope) for item in value]
+    if isinstance(value, dict) and numeric:
+        return {str(key): _read_value(item, leaves, scope) for key, item in value.items()}
+    if isinstance(value, bool) and numeric and bool not in leaves:
+        raise InputError(f"needs a number, not {str(value).lower()}")
+    if isinstance(value, int | float) and str in leaves and not numeric:
+        return str(value)
+    if not isinstance(value, str) or str in leaves:
+        return value
+    words = [leaf for leaf in leaves if isinstance(leaf, str)]
+    if word := names.match(value, words):
+        return word
+    try:
+        if numeric:
+            return evaluate(value, scope.lookup)
+    except InputError:
+        if not (words and value.isalpha()):
+            raise
+    if words:
+        raise InputError(names.unknown("choice", value, words))
+    return value
+
+
+class Options(BaseModel):
+    """Validated, frozen options, read as people type them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation: Any = cls.model_fields[str(info.field_name)].annotation
+        return _read_value(value, _leaves(annotation), info.context or Scope())
+
+    @classmethod
+    def option_named(cls, name: object) -> str:
+        if found := names.match(name, cls.model_fields):
+            return found
+        if isinstance(name, int):
+            raise OptionError(str(name), f"a comma split the number before {name}; write a point")
+        if not cls.model_fields:
+            raise OptionError(str(name), "this kind takes no options")
+        raise OptionError(str(name), names.unknown("option", name, cls.model_fields))
+
+    @classmethod
+    def build(cls, options: Mapping[Any, Any], scope: Scope | None = None) -> Self:
+        spelt = {cls.option_named(name): value for name, value in options.items()}
+        if len(spelt) < len(options):
+            raise OptionError("", "an option is given twice, in two spellings")
+        try:
+            return cls.model_validate(spelt, context=scope or Scope())
+        except ValidationError as error:
+            raise _explain(error) from None
+
+
+def _explain(error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    option = str(first["loc"][0]) if first["loc"] else ""
+    cause = first.get("ctx", {}).get("error")
+    if isinstance(cause, OptionError):
+        return OptionError(".".join(filter(None, [option, cause.option])), cause.message)
+    if cause is not None:
+        return OptionError(option, str(cause))
+    if first["type"] == "missing":
+        return OptionError(option, "is required")
+    expected = first["msg"].replace("Input should", "must").replace("a valid tuple", "a list")
+    expected = expected.split(", unable")[0].split(", got")[0].replace("valid ", "")
+    given = "nothing" if first["input"] is None else repr(first["input"])[:60]
+    return OptionError(option, f"{expected.replace('a integer', 'a whole number')}, not {given}")
+
+
+class Component(Options):
+    family: ClassVar[str]
+    kinds: ClassVar[dict[str, Any]]  # Each family has its own.
+    kind: ClassVar[str]
+    vectors: ClassVar[tuple[str, ...]] = ()  # Options for which a list is not an axis
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        if "kind" in cls.__dict__:
+            cls.kinds[cls.kind] = cls
+
+    @property
+    def name(self) -> str:
+        return self.kind
+
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_dump(mode="json"))
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """The kind and what differs from its defaults, so that a new option changes nothing."""
+        return {"kind": self.name, **self.model_dump(mode="json", exclude_defaults=True)}
+
+    @cached_property
+    def key(self) -> str:
+        return json.dumps(self.identity, sort_keys=True)
+
+    def digests(self) -> dict[str, str]:
+        """A hash of each file that this component's behaviour depends on."""
+        return {}
+
+    def check(self, layout: Layout) -> None:
+        """Raise OptionError if the options do not suit data of this shape."""

@@ -1,0 +1,171 @@
+"""Designs with a structured covariance. Each draws X, and multiplies by Sigma, in O(np)."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simstudy import kernels
+from simstudy.arrays import Floats
+from simstudy.core.component import Component, Layout
+from simstudy.core.errors import OptionError, SimstudyError
+from simstudy.core.plugin import Plugin
+from simstudy.core.streams import Stream
+
+
+class Design(Component):
+    family = "design"
+    kinds: ClassVar[dict[str, Any]] = {}
+    fixed: ClassVar[bool] = False  # The same X in every replication
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        """X transposed: a row per column."""
+        raise NotImplementedError
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        """Sigma times each row of `vectors`."""
+        raise NotImplementedError
+
+    def variances(self, p: int) -> Floats:
+        return np.ones(p)
+
+    def sizes(self) -> dict[str, int]:
+        """The values of n and p that the design itself fixes."""
+        return {}
+
+    def column_names(self) -> tuple[str, ...] | None:
+        return None
+
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know about how their input was read."""
+        return ()
+
+
+class Isotropic(Design):
+    """Independent standard normal columns."""
+
+    kind = "isotropic"
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        return stream.normal(p, n)
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        return vectors
+
+
+class Toeplitz(Design):
+    """Normal columns; j and k have correlation rho ** |j - k|."""
+
+    kind = "toeplitz"
+    rho: float = Field(0.5, gt=-1, lt=1)
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        columns = stream.normal(p, n)
+        kernels.normal.autoregress(columns, self.rho)
+        return columns
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        forward, backward, lag = vectors.copy(), vectors.copy(), 1
+        while lag < vectors.shape[1] and abs(self.rho) ** lag > 1e-18:  # Each pass doubles the sum.
+            forward[:, lag:] += self.rho**lag * forward[:, :-lag]
+            backward[:, :-lag] += self.rho**lag * backward[:, lag:]
+            lag *= 2
+        return forward + backward - vectors
+
+
+class Equicorrelated(Design):
+    """Normal columns; every pair has correlation rho."""
+
+    kind = "equicorrelated"
+    rho: float = Field(0.5, gt=-1, lt=1)
+
+    def block_size(self, p: int) -> int:
+        return p
+
+    def check(self, layout: Layout) -> None:
+        size = self.block_size(layout.p)
+        if 1 + (size - 1) * self.rho <= 0:
+            raise OptionError("rho", f"must be above -1/{size - 1} for {size} columns")
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        columns, size, own = stream.normal(p, n), self.block_size(p), math.sqrt(1 - self.rho)
+        for start in range(0, p, size):
+            block = columns[start : start + size]
+            if self.rho >= 0:
+                common = math.sqrt(self.rho) * stream.normal(n)
+            else:  # No real factor gives a negative correlation, but shrinking the mean does.
+                common = (math.sqrt(1 + (len(block) - 1) * self.rho) - own) * block.mean(axis=0)
+            kernels.normal.add_common_factor(block, own, common)
+        return columns
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        p = vectors.shape[1]
+        size = self.block_size(p)
+        sums = np.add.reduceat(vectors, np.arange(0, p, size), axis=1)
+        return (1 - self.rho) * vectors + self.rho * sums.repeat(size, axis=1)[:, :p]
+
+
+class Block(Equicorrelated):
+    """Independent blocks of `size` columns, with correlation rho inside each."""
+
+    kind = "block"
+    size: int = Field(10, ge=1)
+
+    def block_size(self, p: int) -> int:
+        return min(self.size, p)
+
+
+class Dependent(Design):
+    """Independent columns, but the last is sum(weights * the first ones) + residual * noise."""
+
+    kind = "dependent"
+    vectors = ("weights",)
+    weights: tuple[float, ...] = Field(min_length=1)
+    residual: float = Field(ge=0)
+
+    def check(self, layout: Layout) -> None:
+        if len(self.weights) >= layout.p:
+            raise OptionError("weights", f"{len(self.weights)} weights need p above {layout.p}")
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        columns = stream.normal(p, n)
+        explained = np.array(self.weights) @ columns[: len(self.weights)]
+        columns[-1] = explained + self.residual * columns[-1]
+        return columns
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        weights, product = np.array(self.weights), vectors.copy()
+        product[:, : len(weights)] += vectors[:, -1:] * weights
+        product[:, -1] = product[:, : len(weights)] @ weights + self.residual**2 * vectors[:, -1]
+        return product
+
+    def variances(self, p: int) -> Floats:
+        return np.append(np.ones(p - 1), sum(w * w for w in self.weights) + self.residual**2)
+
+
+class UserDesign(Plugin, Design):
+    """A function of `n`, `p` and `rng` that returns X. Its attribute `covariance` gives Sigma."""
+
+    supplied = ("n", "p", "rng")
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        supplies = {"n": lambda: n, "p": lambda: p}
+        X = self.numbers(self.call(self.code.load(), supplies, stream), (n, p), "X")
+        return np.ascontiguousarray(X.T)
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        return vectors @ self._covariance(vectors.shape[1])
+
+    def variances(self, p: int) -> Floats:
+        known = hasattr(self.code.load(), "covariance")
+        return self._covariance(p).diagonal() if known else np.ones(p)
+
+    def _covariance(self, p: int) -> Floats:
+        function = getattr(self.code.load(), "covariance", None)
+        if function is None:
+            raise SimstudyError(
+                f"this needs the covariance of {self.name}: give that function an attribute "
+                "`covariance`, a function of p and the same options"
+            )
+        return self.numbers(function(p, **self.arguments), (p, p), "a covariance")

@@ -1,0 +1,115 @@
+"""Models: the shape of the true coefficients, before they are multiplied by C."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simstudy.arrays import Floats
+from simstudy.core.component import Component, Layout
+from simstudy.core.errors import OptionError
+from simstudy.core.plugin import Plugin
+from simstudy.core.streams import Stream
+
+
+class Model(Component):
+    family = "model"
+    kinds: ClassVar[dict[str, Any]] = {}
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        raise NotImplementedError
+
+
+class _Sparse(Model):
+    s: int = Field(5, ge=0)
+
+    def check(self, layout: Layout) -> None:
+        if self.s > layout.p:
+            raise OptionError("s", f"s = {self.s} coefficients do not fit in p = {layout.p}")
+
+
+class Parametric(_Sparse):
+    """s ones, then zeros."""
+
+    kind = "parametric"
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        return (np.arange(layout.p) < self.s).astype(float)
+
+
+class Nonparametric(Model):
+    """Coefficient j is 1 / j ** decay."""
+
+    kind = "nonparametric"
+    decay: float = Field(1.0, ge=0)
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        return np.arange(1.0, layout.p + 1) ** -self.decay
+
+
+class Spaced(_Sparse):
+    """s ones, evenly spaced from the first column to the last."""
+
+    kind = "spaced"
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        theta = np.zeros(layout.p)
+        theta[np.linspace(1, layout.p, self.s).round().astype(int) - 1] = 1
+        return theta
+
+
+class Linear(_Sparse):
+    """s coefficients that fall evenly from 10 to 0.5, then zeros."""
+
+    kind = "linear"
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        return np.append(np.linspace(10, 0.5, self.s), np.zeros(layout.p - self.s))
+
+
+class Geometric(_Sparse):
+    """s ones, then coefficients that halve."""
+
+    kind = "geometric"
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        return 0.5 ** np.arange(1.0 - self.s, layout.p + 1 - self.s).clip(0)
+
+
+class Explicit(Model):
+    """The given values, padded with zeros or keyed by column name; `s` keeps the first s."""
+
+    kind = "explicit"
+    vectors = ("values",)
+    values: tuple[float, ...] | dict[str, float]
+    s: int | None = Field(None, ge=0)
+
+    def check(self, layout: Layout) -> None:
+        if self.s is not None and self.s > len(self.values):
+            raise OptionError("s", f"s = {self.s}, but there are {len(self.values)} values")
+        if len(entries := self._entries(layout)) > layout.p:
+            raise OptionError("values", f"{len(entries)} values do not fit in p = {layout.p}")
+        if len(dict(entries)) < len(entries):
+            raise OptionError("values", "two names mean the same column")
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        theta = np.zeros(layout.p)
+        for column, value in self._entries(layout):
+            theta[column] = value
+        return theta
+
+    def _entries(self, layout: Layout) -> list[tuple[int, float]]:
+        if isinstance(self.values, tuple):
+            return list(enumerate(self.values))[: self.s]
+        named = list(self.values.items())[: self.s]
+        return [(layout.column("values", name), value) for name, value in named]
+
+
+class UserModel(Plugin, Model):
+    """A function of `p`, `n` and `rng` that returns theta. It is called once, not per data set."""
+
+    supplied = ("p", "n", "rng")
+
+    def coefficients(self, layout: Layout, stream: Stream) -> Floats:
+        supplies = {"n": lambda: layout.n, "p": lambda: layout.p}
+        return self.numbers(self.call(self.code.load(), supplies, stream), (layout.p,), "theta")

@@ -1,0 +1,137 @@
+"""What estimators, selectors and penalty rules promise each other."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from simstudy.arrays import Bools, Floats, Sparse
+from simstudy.core.component import Component, Layout
+from simstudy.core.errors import OptionError
+from simstudy.core.names import ColumnRef
+from simstudy.estimators import refits
+from simstudy.estimators.fits import Estimates, Fits, Jobs, report, residuals
+from simstudy.estimators.problem import Context, Problem
+
+SMALLEST_PENALTY = 1e-7  # An estimated penalty is at least this share of the largest useful one.
+
+
+class Choice(NamedTuple):
+    """A selector's fit to each response at the penalty that a rule chose."""
+
+    fits: Fits
+    sigma_hat: Floats
+
+
+class Penalty(Component):
+    family = "penalty"
+    kinds: ClassVar[dict[str, Any]] = {}
+    scores_refit: ClassVar[bool] = False  # Whether the choice depends on what follows selection
+
+    def choose(self, problem: Problem, selector: "Selector", context: Context) -> Choice:
+        raise NotImplementedError
+
+
+class Estimator(Component):
+    family = "estimator"
+    kinds: ClassVar[dict[str, Any]] = {}
+    default_rule: ClassVar[str | None] = "simulated"  # None for an estimator with no penalty
+
+    def refusal(self, penalty: Penalty) -> str | None:
+        """Why a penalty rule does not apply to this estimator, if it does not."""
+        return None
+
+    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+        raise NotImplementedError
+
+
+class Selector(Estimator):
+    """A first step that selects columns at a given penalty, and the refit that may follow."""
+
+    vectors = ("keep",)
+    pivotal: ClassVar[bool] = False  # Its penalty does not depend on the noise level.
+
+    refit: Literal["none", "ols", "fit", "t"] = "none"
+    gamma: Literal["half", "zero"] = "half"
+    threshold: float = Field(1.0, ge=0)
+    keep: tuple[ColumnRef, ...] = ()
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return value if isinstance(value, list | tuple) else [value]
+
+    def solve(self, problem: Problem, jobs: Jobs) -> Fits:
+        raise NotImplementedError
+
+    def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
+        """The fits that a tuning rule chooses among."""
+        return self.solve(problem, Jobs(np.full(len(lams), response), lams, self.weights(problem)))
+
+    def penalty_for(self, lasso_penalty: Floats) -> Floats:
+        """This selector's penalty that holds back as large a score as the lasso's does."""
+        return lasso_penalty
+
+    def largest_penalties(self, problem: Problem) -> Floats:
+        """For each response, the smallest penalty that selects only the kept columns."""
+        if not self.keep:
+            return self.penalty_for(problem.largest_penalties)
+        gradients = residuals(problem, self.kept_fits(problem)) @ problem.columns.Z.T
+        return self.penalty_for(2 * np.abs(gradients / problem.columns.weights).max(axis=1))
+
+    def check(self, layout: Layout) -> None:
+        if len({layout.column("keep", column) for column in self.keep}) >= layout.n:
+            raise OptionError("keep", f"needs fewer columns than n = {layout.n}")
+        for option, refit in (("gamma", "fit"), ("threshold", "t")):
+            if option in self.identity and self.refit != refit:
+                raise OptionError(option, f"has an effect only with `refit: {refit}`")
+
+    def kept(self, problem: Problem) -> Bools | None:
+        if not self.keep:
+            return None
+        kept = np.zeros(len(problem.columns.Z), bool)
+        kept[[problem.columns.layout.column("keep", column) for column in self.keep]] = True
+        return kept
+
+    def kept_fits(self, problem: Problem) -> Fits:
+        """OLS on the kept columns alone."""
+        kept, count = self.kept(problem), len(problem.Y)
+        marks = np.zeros((count, 1)) if kept is None else np.tile(kept * 1.0, (count, 1))
+        start = Fits.unpenalised(Sparse.from_dense(marks), problem.everyone, np.zeros(count))
+        return refits.ols(problem, start)
+
+    def weights(self, problem: Problem) -> Floats:
+        kept = self.kept(problem)
+        return problem.columns.weights if kept is None else problem.columns.weights * ~kept
+
+    @cached_property
+    def first_step(self) -> str:
+        """Names the selection alone, so that estimators that differ in their refit share it."""
+        options = self.model_dump(exclude={"refit", "gamma", "threshold"})
+        return f"{type(self).solve.__qualname__} {options}"
+
+    def finish(self, problem: Problem, fits: Fits) -> Fits:
+        if self.refit == "ols":
+            return refits.ols(problem, fits)
+        if self.refit == "t":
+            return refits.above_threshold(problem, fits, self.kept(problem), self.threshold)
+        if self.refit == "fit":
+            share = 0.5 if self.gamma == "half" else 0.0
+            return refits.within_fit(problem, fits, self.kept(problem), share)
+        return fits
+
+    def choose(self, problem: Problem, penalty: Penalty, context: Context) -> Choice:
+        key = self.key if penalty.scores_refit else self.first_step
+        return problem.shared((key, penalty.key), lambda: penalty.choose(problem, self, context))
+
+    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+        fits, sigma_hat = self.choose(problem, penalty, context)
+        return report(problem, self.finish(problem, fits), sigma_hat)
+
+
+def with_residual_sd(problem: Problem, fits: Fits) -> Choice:
+    """For rules that need no noise level: report the OLS refit's, where it has one."""
+    freedom = problem.n - problem.columns.intercept - fits.sparse.sizes
+    variances = refits.refit_rss(problem, fits) / np.where(freedom > 0, freedom, np.nan)
+    return Choice(fits, np.sqrt(variances))

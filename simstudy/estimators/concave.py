@@ -1,0 +1,52 @@
+"""SCAD and MCP.
+
+Their objectives have several local minima. These selectors return the one that local linear
+approximation reaches from the lasso at the same penalty, so it does not depend on any grid.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simstudy import kernels
+from simstudy.estimators.base import Selector
+from simstudy.estimators.fits import Fits, Jobs
+from simstudy.estimators.problem import Problem
+from simstudy.estimators.solver import solve_lasso
+
+
+class _Concave(Selector):
+    default_rule = "cv"
+    flat: ClassVar[float]  # Up to this many thresholds from zero, the penalty is the lasso's.
+    concavity: float
+
+    @property
+    def first_step(self) -> str:
+        return f"{self.kind} {self.concavity} {self.keep}"
+
+    def solve(self, problem: Problem, jobs: Jobs) -> Fits:
+        lasso = solve_lasso(problem, jobs)
+        workspace = problem.columns.workspace()
+        batch = kernels.lasso.Batch(problem.Y, problem.scores, *jobs)
+        out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
+        work, shape = np.empty(len(problem.columns.Z)), (self.flat, self.concavity)
+        kernels.concave.descend(*workspace, batch, shape, lasso.sparse, work, out)
+        solved = out.optimal & lasso.solved
+        return Fits(out.sparse.trimmed(), *lasso[1:4], out.rss, out.refit_rss, solved)
+
+
+class Scad(_Concave):
+    """The smoothly clipped absolute deviation penalty, with threshold lambda / 2n."""
+
+    kind = "scad"
+    flat = 1.0
+    concavity: float = Field(3.7, gt=2)
+
+
+class Mcp(_Concave):
+    """The minimax concave penalty, with threshold lambda / 2n."""
+
+    kind = "mcp"
+    flat = 0.0
+    concavity: float = Field(3.0, gt=1)

@@ -1,0 +1,111 @@
+"""Batches of fits: as asked for, as solved on the scaled columns, and as reported."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy import kernels
+from simstudy.arrays import Bools, Floats, Ints, Sparse, padded
+from simstudy.estimators.problem import Problem
+
+NOT_OPTIMAL = "the solver could not meet the optimality conditions"
+
+
+class Jobs(NamedTuple):
+    """Job i asks for response responses[i] at penalty lams[i]. Neighbours should be alike."""
+
+    responses: Ints
+    lams: Floats
+    weights: Floats  # Of each column's penalty: a padded row per job, or one for all
+
+    def take(self, rows: Ints | slice) -> "Jobs":
+        weights = self.weights[rows] if len(self.weights) > 1 else self.weights
+        return Jobs(self.responses[rows], self.lams[rows], weights)
+
+
+class Fits(NamedTuple):
+    """Coefficients on the scaled columns. Every field has a row per fit."""
+
+    sparse: Sparse
+    responses: Ints
+    lam: Floats
+    level: Floats  # The lasso penalty that shrinks as much; thresholds are multiples of it.
+    rss: Floats
+    refit_rss: Floats  # Of OLS on the same columns; NaN where that is not known yet
+    solved: Bools
+
+    @staticmethod
+    def unpenalised(sparse: Sparse, responses: Ints, rss: Floats) -> "Fits":
+        unset = np.full(len(responses), np.nan)
+        return Fits(sparse, responses, unset, unset, rss, rss, np.ones(len(responses), bool))
+
+    @staticmethod
+    def stack(parts: "list[Fits]") -> "Fits":
+        if len(parts) == 1:
+            return parts[0]
+        sparses, *columns = zip(*parts, strict=True)
+        return Fits(Sparse.stack(list(sparses)), *map(np.concatenate, columns))
+
+    def take(self, rows: Ints) -> "Fits":
+        return Fits(self.sparse.take(rows), *(values[rows] for values in self[1:]))
+
+    def updated(self, rows: Ints, newer: "Fits") -> "Fits":
+        """With the given rows replaced by those of `newer`."""
+        order = np.arange(len(self.lam))
+        if len(rows) == len(order):
+            return newer
+        order[rows] = len(order) + np.arange(len(rows))
+        return Fits.stack([self, newer]).take(order)
+
+
+@dataclass
+class Estimates:
+    """Coefficients on the columns' own scale, a row per response."""
+
+    sparse: Sparse
+    offset: Floats
+    lam: Floats
+    sigma_hat: Floats
+    errors: dict[int, str] = field(default_factory=dict)  # Why a row failed
+    se: Floats | None = None  # Beside each coefficient, if the estimator has its own
+    extras: dict[str, Floats] = field(default_factory=dict)
+
+    @staticmethod
+    def failed(rows: int, reason: str) -> "Estimates":
+        unset = np.full(rows, np.nan)
+        errors = dict.fromkeys(range(rows), reason)
+        return Estimates(Sparse.allocate(rows, 0), unset, unset, unset, errors)
+
+
+def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Estimates:
+    columns, sparse = problem.columns, fits.sparse
+    coef, offsets = np.empty(len(sparse.coef)), problem.means[fits.responses]
+    kernels.scoring.to_original_units(sparse, columns.means, columns.scales, coef, offsets)
+    if sigma_hat is None:
+        sigma_hat = np.full(len(offsets), np.nan)
+    errors = dict.fromkeys((~fits.solved).nonzero()[0].tolist(), NOT_OPTIMAL)
+    return Estimates(Sparse(*sparse[:2], coef), offsets, fits.lam, sigma_hat, errors)
+
+
+def mean_squared_errors(
+    columns: Floats, targets: Floats, responses: Ints, sparse: Sparse, offsets: Floats
+) -> Floats:
+    """Of each fit's predictions from `columns`, against its response's row of `targets`."""
+    out, work = np.empty(len(responses)), np.zeros(padded(columns.shape[1]))
+    kernels.scoring.mean_squared_errors(columns, targets, responses, sparse, offsets, work, out)
+    return out
+
+
+def residual_sums(problem: Problem, responses: Ints, sparse: Sparse) -> Floats:
+    Z, zeros = problem.columns.Z, np.zeros(len(responses))
+    return Z.shape[1] * mean_squared_errors(Z, problem.Y, responses, sparse, zeros)
+
+
+def residuals(problem: Problem, fits: Fits) -> Floats:
+    """A padded row per fit."""
+    out = problem.Y[fits.responses]
+    for row, residual in enumerate(out):
+        support, coef = fits.sparse.row(row)
+        residual -= coef @ problem.columns.Z[support]
+    return out

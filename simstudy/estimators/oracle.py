@@ -1,0 +1,43 @@
+"""The oracle, which knows f and sigma."""
+
+from typing import Literal
+
+import numpy as np
+
+from simstudy import kernels
+from simstudy.arrays import Sparse
+from simstudy.core.errors import InputError
+from simstudy.estimators.base import Estimator, Penalty
+from simstudy.estimators.fits import Estimates, Fits, report
+from simstudy.estimators.problem import Context, Problem, prepare
+from simstudy.estimators.stepwise import forward_order
+
+
+class Oracle(Estimator):
+    """OLS on the k columns that minimise approximation error + sigma^2 k / n, in a set order."""
+
+    kind = "oracle"
+    default_rule = None
+    search: Literal["ordered", "greedy"] = "ordered"
+
+    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+        return report(problem, self.fits(problem, context))
+
+    def fits(self, problem: Problem, context: Context) -> Fits:
+        """The oracle's model of each f, fitted to the problem's responses."""
+        if context.truth is None or context.sigmas is None:
+            raise InputError("the oracle needs the true model, so it runs only in a study")
+        truth, columns, count = context.truth(), problem.columns, len(problem.Y)
+        orders = truth.rankings
+        if self.search == "greedy":
+            signals = Problem(columns, truth.signals)
+            orders = [forward_order(signals, row, columns.rank) for row in range(len(orders))]
+        starts = np.array([0, *map(len, orders)]).cumsum()
+        packed = Sparse(starts, np.concatenate(orders).astype(np.int32), np.empty(0))
+        F = prepare(truth.F, columns.intercept, False).rows
+        gram, factor, _ = columns.workspace()
+        out, rss = Sparse.allocate(count, count * len(factor.members)), np.empty(count)
+        kernels.oracle.best_prefixes(
+            gram, factor, packed, truth.signal_of, F, context.sigmas, problem.Y, out, rss
+        )
+        return Fits.unpenalised(out.trimmed(), problem.everyone, rss)

@@ -1,0 +1,159 @@
+"""Rules that set the penalty from theory: a multiple of the noise level."""
+
+import math
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from simstudy.arrays import Floats, Ints, Sparse
+from simstudy.core.errors import InputError, OptionError
+from simstudy.estimators import refits
+from simstudy.estimators.base import SMALLEST_PENALTY, Choice, Penalty, Selector, with_residual_sd
+from simstudy.estimators.fits import Fits, Jobs, residuals
+from simstudy.estimators.paths import sigma_along_path
+from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.quantile import analytic_bound, simulated_quantile
+
+
+class Fixed(Penalty):
+    """lambda = value."""
+
+    kind = "fixed"
+    value: float = Field(ge=0)
+
+    def choose(self, problem: Problem, selector: Selector, context: Context) -> Choice:
+        lams = np.full(len(problem.Y), self.value)
+        jobs = Jobs(problem.everyone, lams, selector.weights(problem))
+        return with_residual_sd(problem, selector.solve(problem, jobs))
+
+
+def _solve_above_floor(
+    problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats
+) -> Fits:
+    lams = np.maximum(lams, SMALLEST_PENALTY * problem.largest_penalties[rows])
+    return selector.solve(problem, Jobs(rows, selector.penalty_for(lams), weights))
+
+
+class _NoiseMultiple(Penalty):
+    c: float = Field(1.1, gt=0)
+    alpha: float = Field(0.05, gt=0, lt=1)
+    sigma: Literal["post_lasso", "lasso", "known"] = "post_lasso"
+    start: Literal["auto"] | float = Field("auto", union_mode="left_to_right")
+    iterations: int = Field(5, ge=0, le=1000)
+    dof: bool = True
+
+    def model_post_init(self, scope: object, /) -> None:
+        if self.start != "auto" and self.start <= 0:
+            raise OptionError("start", f"must be `auto` or above 0, not {self.start:g}")
+
+    def score_level(self, problem: Problem, context: Context) -> float:
+        """What 2 max_j |x_j'noise| / sigma exceeds with probability alpha at most."""
+        raise NotImplementedError
+
+    def choose(self, problem: Problem, selector: Selector, context: Context) -> Choice:
+        unit, weights = self.c * self.score_level(problem, context), selector.weights(problem)
+        rows = problem.everyone
+        if selector.pivotal:
+            fits = selector.solve(problem, Jobs(rows, np.full(len(rows), unit), weights))
+            return Choice(fits, np.sqrt(fits.rss / problem.n))
+        sigma_hat = self._first_estimate(problem, context)
+        for _ in range(0 if self.sigma == "known" else self.iterations):
+            before = sigma_hat[rows]
+            fits = _solve_above_floor(problem, selector, rows, unit * before, weights)
+            sigma_hat[rows] = after = self._updated(problem, fits, before)
+            rows = rows[np.abs(after - before) > 1e-12 * before]  # The others have settled.
+            if not len(rows):
+                break
+        fits = _solve_above_floor(problem, selector, problem.everyone, unit * sigma_hat, weights)
+        return Choice(fits, sigma_hat)
+
+    def _first_estimate(self, problem: Problem, context: Context) -> Floats:
+        if self.sigma == "known":
+            if context.sigmas is None:
+                raise InputError("`sigma: known` needs the noise level: pass sigma")
+            return context.sigmas
+        if self.start == "auto":
+            return problem.shared("auto start", lambda: sigma_along_path(problem)).copy()
+        return self.start * problem.Y[:, : problem.n].std(axis=1, ddof=min(1, problem.n - 1))
+
+    def _updated(self, problem: Problem, fits: Fits, before: Floats) -> Floats:
+        rss = fits.rss if self.sigma == "lasso" else refits.refit_rss(problem, fits)
+        freedom = problem.n - problem.columns.intercept - fits.sparse.sizes
+        divisor = np.maximum(freedom, 1) if self.dof else problem.n
+        return np.where((freedom > 0) & fits.solved, np.sqrt(rss / divisor), before)
+
+
+class Simulated(_NoiseMultiple):
+    """lambda = c * sigma_hat * the (1 - alpha) quantile of the score, simulated given X."""
+
+    kind = "simulated"
+    draws: int = Field(2000, ge=20, le=10_000_000)
+
+    def score_level(self, problem: Problem, context: Context) -> float:
+        return simulated_quantile(problem.columns, self.alpha, self.draws, context.streams)
+
+
+class Analytic(_NoiseMultiple):
+    """lambda = c * sigma_hat * 2 * sqrt(2 n log(p / alpha))."""
+
+    kind = "analytic"
+
+    def score_level(self, problem: Problem, context: Context) -> float:
+        return analytic_bound(problem.columns, self.alpha)
+
+
+class HdmPlugin(Penalty):
+    """The rule of R's hdm. `robust` weights each column's penalty for heteroscedastic noise."""
+
+    kind = "plugin"
+    c: float = Field(1.1, gt=0)
+    gamma: float | None = Field(None, gt=0, lt=1)
+    robust: bool = True
+    sigma: Literal["post_lasso", "lasso"] = "post_lasso"
+    iterations: int = Field(15, ge=1, le=1000)
+
+    def choose(self, problem: Problem, selector: Selector, context: Context) -> Choice:
+        n, rows = problem.n, problem.everyone
+        gamma = self.gamma or 0.1 / math.log(max(n, 2))
+        unit = 2 * self.c * math.sqrt(n) * -NormalDist().inv_cdf(gamma / (2 * problem.p))
+        errors = residuals(problem, _on_most_correlated(problem))
+        spread, sigma_hat = problem.Y[:, :n].std(axis=1), np.empty(len(rows))
+        for iteration in range(self.iterations):
+            sigma_hat[rows] = np.sqrt((errors**2).sum(axis=1) / n)
+            weights = self._loadings(problem, errors, sigma_hat[rows]) * (
+                selector.weights(problem) > 0
+            )
+            halved = iteration == 0 and self.sigma == "post_lasso" and self.iterations > 1
+            lams = unit * sigma_hat[rows] / (2 if halved else 1)
+            newer = _solve_above_floor(problem, selector, rows, lams, weights)
+            fits: Fits = fits.updated(rows, newer) if iteration else newer  # noqa: F821
+            scored = newer if self.sigma == "lasso" else refits.ols(problem, newer)
+            errors = residuals(problem, scored)
+            after = errors[:, :n].std(axis=1)
+            moving = (np.abs(after - spread[rows]) > 1e-5 * after) | halved
+            spread[rows] = after
+            rows, errors = rows[moving], errors[moving]
+            if not len(rows):
+                break
+        return Choice(fits, sigma_hat)
+
+    def _loadings(self, problem: Problem, errors: Floats, sigma_hat: Floats) -> Floats:
+        """sqrt(mean(z_j^2 e^2)) / sigma_hat, which is 1 for noise of constant variance."""
+        if not self.robust:
+            return np.ones((1, len(problem.columns.Z)))
+        squares = problem.columns.shared("squares", lambda: problem.columns.Z**2)
+        relative = errors / np.where(sigma_hat > 0, sigma_hat, 1)[:, None]
+        loadings = np.sqrt(relative**2 @ squares.T / problem.n)
+        return np.where(loadings > 0, loadings, 1)
+
+
+def _on_most_correlated(problem: Problem) -> Fits:
+    """OLS on the five columns most correlated with each response."""
+    count = max(min(5, problem.p, problem.columns.rank - (problem.p >= problem.n - 1)), 0)
+    best = np.argsort(-np.abs(problem.scores), axis=1, kind="stable")[:, :count]
+    marks = np.zeros(problem.scores.shape)
+    np.put_along_axis(marks, best, 1, axis=1)
+    start = Fits.unpenalised(Sparse.from_dense(marks), problem.everyone, np.zeros(len(marks)))
+    return refits.ols(problem, start)

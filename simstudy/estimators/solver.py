@@ -1,0 +1,55 @@
+"""Calling the lasso kernel: directly, or on a working set of columns when X is large."""
+
+import numpy as np
+
+from simstudy import kernels
+from simstudy.arrays import Floats
+from simstudy.estimators.fits import Fits, Jobs
+from simstudy.estimators.problem import Problem, Workspace
+from simstudy.estimators.working_set import WorkingSet
+
+_NO_RIDGE = np.empty(0)
+_JOBS_PER_CHECK = 12
+
+
+def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits:
+    """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) on the scaled columns."""
+    columns = problem.columns
+    most = columns.p if len(ridge) else max(columns.rank, 1)
+    if is_large(problem, len(jobs.lams)):
+        return _solve_screened(problem, jobs, ridge, most)
+    return _solve(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)
+
+
+def is_large(problem: Problem, jobs: int) -> bool:
+    """Whether a pass over X for each column that enters would cost more than screening does."""
+    return problem.n * problem.p >= (150_000 if jobs == 1 else 600_000)
+
+
+def _solve(workspace: Workspace, Y: Floats, scores: Floats, jobs: Jobs, ridge: Floats) -> Fits:
+    out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
+    kernels.lasso.solve_batch(*workspace, kernels.lasso.Batch(Y, scores, *jobs), ridge, out)
+    return Fits(out.sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, *out[1:])
+
+
+def _solve_screened(problem: Problem, jobs: Jobs, ridge: Floats, most: int) -> Fits:
+    """Solve a few jobs on the likeliest columns, check all the others at once, and go on."""
+    working = WorkingSet(problem, most)
+    parts: list[Fits] = []
+    start, gradients = 0, None
+    while start < len(jobs.lams):
+        chunk = jobs.take(slice(start, None if working.complete else start + _JOBS_PER_CHECK))
+        bounds = chunk.lams[:, None] / 2 * chunk.weights
+        if gradients is None:
+            working.extend(problem.scores[chunk.responses], bounds)
+        elif len(gradients) == 1:  # From the job before: a guess at what will enter next
+            working.extend(gradients, bounds)
+        narrow = chunk._replace(weights=working.narrow(chunk.weights, 1.0))
+        own_ridge = working.narrow(ridge[None], 0.0)[0] if len(ridge) else ridge
+        fits = _solve(working.workspace, problem.Y, working.scores, narrow, own_ridge)
+        good, gradients = working.verify(fits.sparse, chunk.responses, bounds)
+        if good:
+            kept = fits.take(np.arange(good))
+            parts.append(kept._replace(sparse=working.widen(kept.sparse)))
+        start += good
+    return Fits.stack(parts)

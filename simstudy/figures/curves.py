@@ -1,0 +1,143 @@
+"""Estimates against a setting, with 95% Monte Carlo bands."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import MaxNLocator
+
+from simstudy.analysis.selection import shown
+from simstudy.config.outputs import Figure
+from simstudy.figures import style
+from simstudy.figures.layout import Curve, Plot, plots_of
+from simstudy.figures.source import Source
+
+_Z = 1.96
+
+
+def draw_curves(source: Source, figure: Figure) -> Canvas | None:
+    plots, across = plots_of(source, figure)
+    curves = [curve for plot in plots for curve in plot.curves]
+    if not curves:
+        return None
+    canvas, all_axes = style.canvas(
+        math.ceil(len(plots) / across), across, 2.6 if figure.panels else 2.2
+    )
+    names = [{curve.factors for curve in plot.curves} for plot in plots]
+    shared = not figure.panels or all(found == names[0] for found in names)
+    legend: dict[str, Any] = {}
+    for index, (axes, plot) in enumerate(zip(all_axes, plots, strict=False)):
+        lines = _draw(axes, plot, _styles(curves if shared else plot.curves))
+        below = plots[index + across] if index + across < len(plots) else None
+        axes.set_xlabel("" if shared and below and below.xlabel == plot.xlabel else plot.xlabel)
+        repeats = index % across and plots[index - 1].ylabel == plot.ylabel and not figure.panels
+        axes.set_ylabel("" if repeats else plot.ylabel)
+        axes.set_title(plot.title)
+        if shared:
+            legend |= lines
+        elif len(lines) > 1:
+            axes.legend(lines.values(), lines, fontsize=7, handlelength=2.8, labelspacing=0.25)
+    for axes in all_axes[len(plots) :]:
+        axes.remove()
+    if legend:
+        room = canvas.get_figwidth() // (0.72 + 0.062 * max(map(len, legend)))
+        rows = math.ceil(len(legend) / max(room, 1))
+        canvas.set_figheight(canvas.get_figheight() + 0.18 * (rows - 1))
+        canvas.legend(
+            legend.values(),
+            legend,
+            loc="outside lower center",
+            ncols=math.ceil(len(legend) / rows),
+            columnspacing=1.4,
+        )
+    return canvas
+
+
+def _styles(curves: list[Curve]) -> dict[tuple[str, ...], dict[str, Any]]:
+    firsts = list(dict.fromkeys(curve.factors[:1] for curve in curves if not curve.is_reference))
+    rests = list(dict.fromkeys(curve.factors[1:] for curve in curves))
+    styles = {}
+    for curve in curves:
+        variant = rests.index(curve.factors[1:]) if len(rests) > 1 else None
+        if curve.is_reference:
+            styles[curve.factors] = (
+                style.line_style(0, variant or 0) | style.REFERENCE | {"marker": ""}
+            )
+        else:
+            styles[curve.factors] = style.line_style(firsts.index(curve.factors[:1]), variant)
+    return styles
+
+
+def _draw(axes: Axes, plot: Plot, styles: dict[tuple[str, ...], dict[str, Any]]) -> dict[str, Any]:
+    """Returns the lines by their names."""
+    places = list(dict.fromkeys(x for curve in plot.curves for x in curve.x))
+    numeric = len(places) > 1 and all(type(x) in (int, float) for x in places)
+    lines = {}
+    for index, curve in enumerate(plot.curves):
+        look, reach = styles[curve.factors], _Z * curve.mcse
+        if numeric:
+            band = curve.estimate - reach, curve.estimate + reach
+            axes.fill_between(curve.x, *band, color=look["color"], alpha=0.2, linewidth=0)
+            gap = (
+                math.ceil(len(curve.x) / 7) if len(curve.x) > 10 else 1
+            )  # Staggered, so none hides another
+            (line,) = axes.plot(curve.x, curve.estimate, markevery=(index % gap, gap), **look)
+        else:
+            dodge = 0.7 * ((index + 0.5) / len(plot.curves) - 0.5)
+            x = np.array([places.index(place) for place in curve.x]) + dodge
+            axes.vlines(x, curve.estimate - reach, curve.estimate + reach, color=look["color"])
+            look = look | {"linestyle": "", "marker": look["marker"] or "_", "markersize": 5}
+            (line,) = axes.plot(x, curve.estimate, **look)
+        if curve.factors:
+            lines[", ".join(curve.factors)] = line
+    if numeric:
+        _scale_x(axes, places)
+    elif places:
+        _name_x(axes, list(map(shown, places)))
+    if plot.curves:
+        _scale_y(axes, plot)
+    return lines
+
+
+def _scale_x(axes: Axes, places: list[float]) -> None:
+    """Logarithmic where the values are spaced more evenly that way."""
+    x = np.sort(places)
+    if (
+        len(x) > 2
+        and x[0] > 0
+        and x[-1] > 5 * x[0]
+        and np.diff(np.log(x / x[0])).std() / np.log(x[-1] / x[0])
+        < 0.5 * np.diff(x).std() / np.ptp(x)
+    ):
+        style.use_log_scale(axes, "x", x)
+        if len(x) <= 7:
+            axes.set_xticks(x, [shown(float(f"{value:.4g}")) for value in x])
+    elif len(x) <= 4:
+        axes.set_xticks(x)
+    else:
+        axes.xaxis.set_major_locator(
+            MaxNLocator(5, steps=[1, 2, 5, 10], integer=bool((x % 1 == 0).all()))
+        )
+    axes.margins(x=0.03)
+
+
+def _name_x(axes: Axes, names: list[str]) -> None:
+    slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(names)), names, **(slanted if len("".join(names)) > 24 else {}))
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    axes.xaxis.grid(False)
+
+
+def _scale_y(axes: Axes, plot: Plot) -> None:
+    """Logarithmic where one curve would flatten the others."""
+    values = np.concatenate([curve.estimate for curve in plot.curves])
+    peaks = [curve.estimate.max() for curve in plot.curves if not curve.is_reference] or [0]
+    flattened = values.min() >= 0 and max(peaks) > 5 * min(peaks) > 0 and max(peaks) != 1
+    if plot.scale == "log" or (plot.scale == "auto" and flattened):
+        style.use_log_scale(axes, "y", values)
+        return
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    if 0 <= values.min() < 0.3 * values.max():
+        axes.set_ylim(bottom=-0.03 * values.max())

@@ -1,0 +1,154 @@
+"""Which figures a study gets, and which curves go in which panel."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simstudy.analysis import selection
+from simstudy.analysis.digest import main_measures
+from simstudy.analysis.selection import Setting
+from simstudy.arrays import Floats
+from simstudy.config.outputs import Figure, Panel
+from simstudy.figures.source import Source, heading, present, short_labels
+
+_MOST_COLUMNS, _MOST_ROWS, _MOST_FIGURES = 4, 6, 48
+
+
+class Curve(NamedTuple):
+    factors: tuple[str, ...]  # What tells it from the panel's other curves, most important first
+    is_reference: bool
+    x: list[Any]
+    estimate: Floats
+    mcse: Floats
+
+
+class Plot(NamedTuple):
+    title: str
+    xlabel: str
+    ylabel: str
+    scale: str
+    curves: list[Curve]
+
+
+def figures_of(source: Source) -> list[Figure]:
+    manifest = source.manifest
+    figures = [Figure.build(entry) for entry in manifest.figures] or list(_default_figures(source))
+    return [figure.model_copy(update={"name": figure.name or manifest.name}) for figure in figures]
+
+
+def _default_figures(source: Source) -> Iterator[Figure]:
+    """The longest numeric axis runs along x, the next makes columns, and the rest make figures."""
+    scenarios, name = source.manifest.scenarios, source.manifest.name
+    columns = selection.distinguishing(scenarios, source.manifest.axes)
+    x = _x_axis(source, scenarios, None)
+    others = [column for column in columns if column != x]
+    across = next(
+        (c for c in others if len(selection.distinct(scenarios, c)) <= _MOST_COLUMNS), None
+    )
+    apart = [column for column in others if column != across]
+    groups = list(selection.grouped(scenarios, apart).values())
+    for index, rows in enumerate(groups[:_MOST_FIGURES]):
+        words = selection.in_words(rows[0], apart)
+        ending = re.sub(r"[^\w.]+", "-", words).strip("-.")[:40]
+        yield Figure(
+            name=f"{name[:140]}-{index + 1}-{ending}".rstrip("-") if apart else name,
+            title=words or None,
+            x=x,
+            columns=across,
+            where={"scenario": [row["scenario"] for row in rows]} if apart else {},
+        )
+
+
+def _x_axis(source: Source, scenarios: list[Setting], asked: str | None) -> str | None:
+    """The setting asked for, unless it is constant here while another varies."""
+    columns, x = selection.distinguishing(scenarios, source.manifest.axes), source.column(asked)
+    if x and (
+        len(selection.distinct(scenarios, x)) > 1
+        or not selection.longest_numeric(scenarios, columns)
+    ):
+        return x
+    return selection.longest_numeric(scenarios, columns) or next(iter(columns), None)
+
+
+def plots_of(source: Source, figure: Figure) -> tuple[list[Plot], int]:
+    """The panels in reading order, and how many stand in a row."""
+    scenarios = selection.matching(source.manifest.scenarios, figure.where)
+    if figure.panels:
+        plots = []
+        for panel in figure.panels:
+            merged = figure.model_copy(
+                update=panel.model_dump(exclude_unset=True) | {"title": panel.title}
+            )
+            plots.append(_plot(source, figure, merged, selection.matching(scenarios, panel.where)))
+        plots = [plot for plot in plots if plot.curves]
+        return plots, min(figure.across, len(plots))
+    measures = present(figure.measures or main_measures(source.manifest), source.measures)
+    by_row, by_column = (
+        list(filter(None, [source.column(c)])) for c in (figure.rows, figure.columns)
+    )
+    rows, columns = selection.grouped(scenarios, by_row), selection.grouped(scenarios, by_column)
+    plots = []
+    for measure in measures[: None if figure.measures else _MOST_ROWS]:
+        for row in rows.values():
+            for column in columns.values():
+                both = [one for one in row if one in column]
+                titled = by_row or len(plots) < len(columns)
+                title = selection.in_words(
+                    {**row[0], **{c: column[0].get(c) for c in by_column}},
+                    by_row + by_column,
+                    short_labels(figure),
+                )
+                panel = figure.model_copy(
+                    update={"measures": (measure,), "title": title if titled else None}
+                )
+                plots.append(_plot(source, figure, panel, both))
+    if len(columns) == 1 and not by_row and len(plots) > 1:
+        return plots, 3 if len(plots) % 3 == 0 else 2
+    return plots, len(columns)
+
+
+def _plot(source: Source, figure: Figure, panel: Panel, scenarios: list[Setting]) -> Plot:
+    manifest, labels = source.manifest, short_labels(figure)
+    measures = present(panel.measures, source.measures)
+    estimators = present(panel.estimators, manifest.estimators) or manifest.estimators
+    x = _x_axis(source, scenarios, panel.x) if scenarios else None
+    splits = selection.distinguishing(scenarios, manifest.axes, [x] if x else [])
+    curves = []
+    for measure in measures:
+        for estimator in [""] if measure in manifest.diagnostics else estimators:
+            for rows in selection.grouped(scenarios, splits).values():
+                factors = (
+                    labels.get(estimator, estimator)
+                    * (len(estimators) > 1 or len(measures) + len(splits) == 1),
+                    heading(figure, measure) * (len(measures) > 1),
+                    selection.in_words(rows[0], splits, labels),
+                )
+                if points := _points(source, rows, x, estimator, measure):
+                    places, estimates, errors = zip(*points, strict=True)
+                    is_oracle = estimator == "oracle" and len(measures) == 1
+                    named = tuple(filter(None, factors))
+                    curves.append(
+                        Curve(named, is_oracle, list(places), np.array(estimates), np.array(errors))
+                    )
+    ylabel = panel.ylabel or (heading(figure, measures[0]) if len(measures) == 1 else "")
+    xlabel = heading(figure, x) if x and x != "case" else ""
+    return Plot(panel.title or "", xlabel, ylabel, panel.scale, curves)
+
+
+def _points(
+    source: Source, rows: list[Setting], x: str | None, estimator: str, measure: str
+) -> list[tuple[Any, float, float]]:
+    points = []
+    for row in rows:
+        if found := source.estimates.get((row["scenario"], estimator, measure)):
+            points.append(
+                (
+                    row.get(x) if x else "",
+                    found.estimate,
+                    0 if math.isnan(found.mcse) else found.mcse,
+                )
+            )
+    return sorted(points) if x and selection.is_numeric(rows, x) else points

@@ -1,0 +1,114 @@
+"""The lasso path of each scenario's first data set."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from simstudy.analysis import selection
+from simstudy.analysis.bias import theta_of
+from simstudy.analysis.tables import Figure as Estimate
+from simstudy.arrays import Floats
+from simstudy.config.outputs import Figure
+from simstudy.figures import style
+from simstudy.figures.source import Source, heading, present, short_labels
+from simstudy.store.reading import windows
+from simstudy.store.rows import select
+
+_MOST_PANELS, _MOST_LABELS = 12, 15
+_SMALLEST_SHOWN = 1e-3  # As a share of the largest penalty
+
+
+def draw_paths(source: Source, figure: Figure) -> Canvas | None:
+    manifest = source.manifest
+    stored = next(windows(source.folder, manifest, "paths", 1), None)
+    scenarios = selection.matching(manifest.scenarios, figure.where)[:_MOST_PANELS]
+    numbers = [manifest.ids.index(row["scenario"]) for row in scenarios]
+    numbers = [number for number in numbers if stored and number in stored["cell"]]
+    if stored is None or not numbers:
+        return None
+    across = min(figure.across, len(numbers))
+    canvas, all_axes = style.canvas(math.ceil(len(numbers) / across), across, 2.5)
+    columns, directions = (
+        selection.distinguishing(scenarios, manifest.axes),
+        source.folder.directions(),
+    )
+    for index, (axes, number) in enumerate(zip(all_axes, numbers, strict=False)):
+        row, path = manifest.scenarios[number], select(stored, stored["cell"] == number)
+        _draw(
+            axes,
+            path["lam"],
+            path["coef"].to_dense(row["p"]),
+            theta_of(manifest, directions, number),
+        )
+        lines = [selection.in_words(row, columns, short_labels(figure))]
+        for measure in present(figure.measures or ["recoverable"], manifest.diagnostics):
+            if found := source.estimates.get((row["scenario"], "", measure)):
+                value = Estimate(found.estimate, found.mcse)
+                lines.append(
+                    f"{heading(figure, measure)} = {value}, {found.replications:,} data sets"
+                )
+        axes.set_title("\n".join(filter(None, lines)))
+        axes.set_xlabel("Penalty λ" * (index + across >= len(numbers)))
+        axes.set_ylabel("Coefficient" * (index % across == 0))
+    for axes in all_axes[len(numbers) :]:
+        axes.remove()
+    key = {
+        "True variables": Line2D([], [], color=style.COLOURS[0]),
+        "First wrong one": Line2D([], [], color="black", linewidth=0.9),
+        "Others": Line2D([], [], color=style.GREY, linewidth=0.5),
+        "Right model (first data set)": Patch(color=style.SHADE),
+    }
+    canvas.legend(key.values(), key, loc="outside lower center", ncols=2 * across, handlelength=2)
+    return canvas
+
+
+def right_stretches(lams: Floats, coefs: Floats, theta: Floats) -> list[tuple[float, float]]:
+    """The ranges of the penalty over which every sign is right."""
+    right = (np.sign(coefs[1:] + coefs[:-1]) == np.sign(theta)).all(axis=1)
+    return [(lams[knot + 1], lams[knot]) for knot in right.nonzero()[0]]
+
+
+def _draw(axes: Axes, lams: Floats, coefs: Floats, theta: Floats) -> None:
+    top = lams[0] or 1.0
+    low = min(
+        top * _SMALLEST_SHOWN, *(high / 3 for _, high in right_stretches(lams, coefs, theta)), top
+    )
+    # Straight in the penalty is curved on a log axis, so points are added between the knots.
+    grid = np.unique(np.concatenate([np.geomspace(low, 1.15 * top, 150), lams[lams > low]]))
+    curves = {
+        j: np.interp(grid, lams[::-1], coefs[::-1, j]) for j in coefs.any(axis=0).nonzero()[0]
+    }
+    wrong = [j for j in curves if theta[j] == 0 and curves[j].any()]
+    first = max(wrong, key=lambda j: curves[j].nonzero()[0][-1], default=None)
+    faint = [np.column_stack([grid, curves[j]]) for j in wrong if j != first]
+    axes.add_collection(LineCollection(faint, colors=style.GREY, linewidths=0.4))
+    labelled = []
+    for index, j in enumerate(np.argsort(-np.abs(theta), kind="stable")[: np.count_nonzero(theta)]):
+        look = style.line_style(index % (len(style.COLOURS) - 1)) | {"marker": "", "linewidth": 1.5}
+        if j in curves:
+            axes.plot(grid, curves[j], zorder=3, **look)
+            labelled += [(curves[j][0], f"X{j + 1}", look["color"])] * (index < _MOST_LABELS)
+    if first is not None:
+        axes.plot(grid, curves[first], color="black", linewidth=0.9)
+        labelled.append((curves[first][0], f"X{first + 1}", "black"))
+    for start, end in right_stretches(lams, coefs, theta):
+        axes.axvspan(max(start, low), end, color=style.SHADE, linewidth=0, zorder=0)
+    style.use_log_scale(axes, "x", np.array([low, low, top]))
+    axes.set_xlim(1.15 * top, low)
+    axes.grid(False)
+    _label_ends(axes, labelled)
+
+
+def _label_ends(axes: Axes, labels: list[tuple[float, str, str]]) -> None:
+    low, high = axes.get_ylim()
+    height = -math.inf
+    for value, text, colour in sorted(labels):
+        height = max(value, height + 0.06 * (high - low))
+        axes.text(
+            1.01, height, text, color=colour, va="center", transform=axes.get_yaxis_transform()
+        )

@@ -1,0 +1,94 @@
+"""One HTML file with everything in it, for a reader who has no simstudy."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+from ruamel.yaml import YAML
+
+from simstudy.analysis import caveats, selection
+from simstudy.analysis.claims import Verdict
+from simstudy.analysis.digest import main_measures
+from simstudy.analysis.tables import Figure as Estimate
+from simstudy.figures import wording
+from simstudy.figures.drawing import drawn_figures, rendered
+from simstudy.figures.source import Source
+from simstudy.figures.spread import spread_of
+from simstudy.figures.style import styled
+
+
+def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
+    manifest, summary = source.manifest, source.summary
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("simstudy.figures"), autoescape=True, trim_blocks=True
+    )
+    with styled():
+        figures = [
+            (figure.title or figure.name, base64.b64encode(rendered(canvas, "png")).decode())
+            for figure, canvas in drawn_figures(source)
+        ]
+    columns = selection.distinguishing(manifest.scenarios, manifest.axes)
+    places = {row["scenario"]: selection.in_words(row, columns) for row in manifest.scenarios}
+    return environment.get_template("report.html").render(
+        manifest=manifest,
+        summary=summary,
+        partial=source.partial,
+        astray=caveats.astray_note(manifest, summary),
+        overview=wording.overview(manifest),
+        design=wording.design_rows(manifest),
+        verdicts=verdicts,
+        figures=figures,
+        table=_table_data(source, columns),
+        failures=[
+            (failure, places[failure.scenario], caveats.replay_command(manifest.name, failure))
+            for failure in summary.failures
+        ],
+        config=_as_yaml(manifest.config),
+    )
+
+
+def _table_data(source: Source, columns: list[str]) -> dict[str, Any]:
+    """The page builds its table from this, a screenful at a time."""
+    manifest = source.manifest
+    main = [name for name in main_measures(manifest) if name in source.measures]
+    measures = list(dict.fromkeys([*main, *source.measures]))
+    spread = spread_of(source, measures)
+    number = {name: index for index, name in enumerate(manifest.ids)}
+    rows = []
+    for row in source.summary.estimates:
+        quantiles = [float(f"{value:.4g}") for value in spread.quantiles.get(row[:3], [])]
+        estimate = row.estimate if math.isfinite(row.estimate) else None
+        text = str(Estimate(row.estimate, row.mcse))
+        rows.append(
+            [
+                number[row.scenario],
+                *row[1:3],
+                estimate,
+                text,
+                row.replications,
+                row.failed,
+                quantiles,
+            ]
+        )
+    return {
+        "columns": columns,
+        "scenarios": [
+            [[row.get(name), selection.shown(row.get(name))] for name in columns]
+            for row in manifest.scenarios
+        ],
+        "measures": measures,
+        "first": "risk" if "risk" in measures else next(iter(measures), ""),
+        "spreadFrom": spread.replications,
+        "rows": rows,
+    }
+
+
+def _as_yaml(config: dict[str, Any]) -> str:
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = 100
+    writer.dump(config, text)
+    return text.getvalue()

@@ -1,0 +1,107 @@
+"""How figures look: told apart by colour, dash and marker at once, for any reader or printer."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simstudy.arrays import Floats
+
+# Okabe and Ito's palette, which survives the common kinds of colour blindness, without its yellow.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ((), (5, 1.6), (5, 1.3, 1.2, 1.3), (1.2, 1.3), (9, 2), (4, 1.2, 1, 1.2, 1, 1.2))
+MARKERS = "os^DvP*X<>"
+GREY, SHADE = "#8C8C8C", "#E4EEDC"
+REFERENCE = {"color": "#777777", "linewidth": 1.0, "zorder": 1.9}  # The oracle's line
+WIDTH = 7.0  # Inches: a journal's two columns
+
+_SETTINGS: Any = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "figure.titlesize": 10,
+    "legend.fontsize": 8.5,
+    "legend.frameon": False,
+    "legend.handlelength": 3.2,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.titley": 1.0,  # Fixed, which saves measuring every tick label again
+    "grid.color": "#EBEBEB",
+    "grid.linewidth": 0.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 3.4,
+    "text.parse_math": False,  # A label such as $x stays text.
+    "text.usetex": False,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+    "svg.hashsalt": "simstudy",
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        yield
+
+
+def canvas(rows: int, columns: int, panel_height: float = 2.2) -> tuple[Figure, list[Axes]]:
+    size = (
+        (4.8, 3.6)
+        if rows * columns == 1
+        else (max(WIDTH, 2.2 * columns), panel_height * rows + 0.7)
+    )
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def line_style(index: int, variant: int | None = None) -> dict[str, Any]:
+    """Lines of one `index` share colour and marker. A `variant` then sets the dashes."""
+    dashes = DASHES[(index if variant is None else variant) % len(DASHES)]
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": (0, dashes) if dashes else "-",
+    }
+
+
+def use_log_scale(axes: Axes, name: str, values: Floats) -> None:
+    """A log scale. If values lie at or near zero, it turns linear below most of them."""
+    positive, axis = values[values > 0], getattr(axes, f"{name}axis")
+    if not len(positive):
+        return
+    floor = 10 ** np.floor(np.log10(np.quantile(positive, 0.1)))
+    low, high = max(positive.min(), floor), positive.max()
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    steps = (
+        (1, 1.5, 2, 3, 5, 7)
+        if high < 6 * low
+        else (1, 2, 5)
+        if high < 40 * low
+        else (1, 3)
+        if high < 2000 * low
+        else (1,)
+    )
+    ticks = np.outer(powers[:: 1 + len(powers) // 8], steps).ravel().tolist()
+    if values.min() < floor / 3:
+        getattr(axes, f"set_{name}scale")("symlog", linthresh=floor, linscale=0.35)
+        getattr(axes, f"set_{name}lim")(min(values.min(), 0), high * 1.4)
+        ticks = [0, *ticks]
+    else:
+        getattr(axes, f"set_{name}scale")("log")
+    axis.set_major_locator(ticker.FixedLocator(ticks))
+    axis.set_minor_locator(ticker.NullLocator())
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))

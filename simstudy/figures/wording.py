@@ -1,0 +1,90 @@
+"""A study's design in words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from simstudy.analysis import selection
+from simstudy.analysis.selection import Setting, shown
+from simstudy.config.specs import FAMILIES
+from simstudy.core.names import counted, listing
+from simstudy.store.manifest import Manifest
+
+_SETTINGS = {
+    "case": "Cases",
+    "n": "Rows n",
+    "p": "Variables p",
+    "C": "Signal strength C",
+    "sigma": "Noise level σ",
+    "snr": "Signal-to-noise ratio",
+    "intercept": "Intercept",
+    "standardize": "Columns standardised",
+}
+_COMPONENTS = ("design", "model", "noise", "penalty")
+
+
+def overview(manifest: Manifest) -> str:
+    fitted = f" and fits {counted(len(manifest.estimators), 'estimator')} to each" * bool(
+        manifest.estimators
+    )
+    return (
+        f"The study has {counted(len(manifest.scenarios), 'scenario')}. In each it draws "
+        f"{counted(manifest.replications, 'data set')} from y = Xθ + ε (seed {manifest.seed}){fitted}. "
+        "Scenarios with the same design and size share X and the noise, so comparisons are paired."
+    )
+
+
+def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
+    """A heading, and a sentence or two, for each setting, estimator and measure."""
+    scenarios, rows = manifest.scenarios, []
+    for name in manifest.settings:
+        if name in _COMPONENTS:
+            groups = selection.grouped(scenarios, [name]).values()
+            rows.append((name.capitalize(), [_component(name, group) for group in groups]))
+        elif name != "scenario" and name.partition("_")[0] not in _COMPONENTS:
+            if values := _values(scenarios, name):
+                rows.append((_SETTINGS.get(name, name), [values]))
+    listed = {
+        "estimator": manifest.estimators,
+        "measure": manifest.definitions["measures"],
+        "diagnostic": manifest.diagnostics,
+    }
+    for family, labels in listed.items():
+        definitions = manifest.definitions[f"{family}s"]
+        if labels:
+            sentences = [_sentence(family, label, definitions[label]) for label in labels]
+            rows.append((f"{family.capitalize()}s", sentences))
+    return rows
+
+
+def _values(scenarios: Sequence[Setting], column: str) -> str:
+    values = [value for value in selection.distinct(scenarios, column) if value is not None]
+    if len(values) > 6 and selection.is_numeric(scenarios, column):
+        return f"{len(values)} values from {shown(min(values))} to {shown(max(values))}"
+    return listing(list(map(shown, values)), 20)
+
+
+def _component(family: str, scenarios: Sequence[Setting]) -> str:
+    first = scenarios[0]
+    columns = [name for name in first if name.startswith(f"{family}_")]
+    options = {name.partition("_")[2]: _values(scenarios, name) for name in columns}
+    kind = FAMILIES[family].kinds.get(first[family])
+    if family == "noise" and kind:  # Its defaults say nothing.
+        options = {
+            key: text
+            for key, text in options.items()
+            if text != shown(kind.model_fields[key].default)
+        }
+    return _sentence(family, first[family], {"kind": first[family], **options})
+
+
+def _sentence(family: str, label: str, definition: dict[str, Any]) -> str:
+    kind = FAMILIES[family].kinds.get(definition["kind"])
+    meaning = (
+        kind.__doc__.splitlines()[0] if kind else f"The user's own code, {definition['kind']}."
+    )
+    options = [
+        f"{key}: {shown(value)}"
+        for key, value in definition.items()
+        if key not in ("kind", "code") and value != ""
+    ]
+    return f"{label} ({'; '.join(options)}). {meaning}" if options else f"{label}. {meaning}"

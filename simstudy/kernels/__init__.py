@@ -1,0 +1,32 @@
+"""Compiled numerics: arrays in, arrays out.
+
+The modules load on first use, so that reading a config never pays for importing numba.
+"""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+# Raise this when a change alters any stored number beyond rounding: it stops old and new rows
+# from being mixed in one results folder.
+NUMERICS_REVISION = 1
+
+if TYPE_CHECKING:
+    from simstudy.kernels import columns as columns
+    from simstudy.kernels import concave as concave
+    from simstudy.kernels import factor as factor
+    from simstudy.kernels import gram as gram
+    from simstudy.kernels import lasso as lasso
+    from simstudy.kernels import normal as normal
+    from simstudy.kernels import oracle as oracle
+    from simstudy.kernels import path as path
+    from simstudy.kernels import quantile as quantile
+    from simstudy.kernels import refit as refit
+    from simstudy.kernels import scoring as scoring
+    from simstudy.kernels import stepwise as stepwise
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return importlib.import_module(f"{__name__}.{name}")

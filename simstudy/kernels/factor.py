@@ -1,0 +1,223 @@
+"""The triangular factor of the active columns, updated as they enter and leave.
+
+It is the inverse M of the Cholesky factor, so (Z_A'Z_A + ridge)^-1 = M'M and row i of M holds the
+i-th orthonormal vector in terms of the columns. Solving is then a product, with no chain of
+substitutions to wait for.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy.arrays import WIDTH, Floats, Ints, Sparse, aligned, aligned_zeros, padded
+from simstudy.kernels.gram import Gram, compute_row, products_with
+from simstudy.kernels.jit import inlined, step
+from simstudy.kernels.lanes import load, spread, store
+from simstudy.kernels.vectors import (
+    add_multiple,
+    clear,
+    close_gap,
+    dot,
+    four_dots,
+    set_multiple,
+    subtract_rows,
+)
+
+COLLINEAR = 1e-14  # A column with less than this share of its square left over adds nothing.
+_DOUBTFUL = 1e-6  # Below this share, a difference of squares has lost too many digits.
+
+
+class Factor(NamedTuple):
+    rows: Floats  # M; each row is zero from its diagonal to the next multiple of WIDTH
+    size: Ints
+    members: Ints  # The active columns, in order of entry
+    position: Ints  # The inverse of `members`, or -1
+    slots: Ints  # Where the members' Gram rows are
+    ridge: Floats  # Added to each column's diagonal entry
+    cross: Floats  # Z_A' z for the column z last examined
+    span: Floats  # That column's coefficients on the members
+    scores: Floats  # Z_A'y
+    spare: Floats
+    change: Floats
+    residual: Floats
+
+
+def new_factor(gram: Gram, most: int) -> Factor:
+    """Room for up to `most` active columns."""
+    p, length = gram.columns.shape
+    capacity = min(most, len(gram.owner))
+    width = padded(capacity + 1) + WIDTH
+    work = aligned_zeros(5 * width + length)
+    cross, span, scores, spare, change = work[: 5 * width].reshape(5, width)
+    size, members, slots = np.zeros((3, capacity), np.int64)
+    rows, position, ridge = aligned(capacity, width), np.full(p, -1), np.zeros(p)
+    vectors = cross, span, scores, spare, change, work[5 * width :]
+    return Factor(rows, size, members, position, slots, ridge, *vectors)
+
+
+def reset(factor: Factor) -> None:
+    """`empty`, from Python, and with no ridge term."""
+    factor.position.fill(-1)
+    factor.ridge.fill(0.0)
+    factor.size[0] = 0
+
+
+@step
+def empty(factor: Factor) -> None:
+    for i in range(factor.size[0]):
+        factor.position[factor.members[i]] = -1
+    factor.size[0] = 0
+
+
+@step
+def solve(rows: Floats, size: int, vector: Floats, out: Floats) -> float:
+    """out = M'M vector, on the first `size` members. Returns vector' out."""
+    clear(out, size + 1)
+    stride, square = rows.shape[1], 0.0
+    blocked = size - size % 4
+    for i in range(0, blocked, 4):
+        a, b, c, d = four_dots(rows, i, vector, i + 4)
+        square += (a * a + b * b) + (c * c + d * d)
+        for at in range(0, i + 4, WIDTH):
+            start = i * stride + at
+            part = spread(a) * load(rows, start) + spread(b) * load(rows, start + stride)
+            part = part + spread(c) * load(rows, start + 2 * stride)
+            part = part + spread(d) * load(rows, start + 3 * stride)
+            store(out, at, load(out, at) + part)
+    for i in range(blocked, size):
+        a = dot(rows[i], vector, i + 1)
+        square += a * a
+        add_multiple(out, a, rows[i], i + 1)
+    return square
+
+
+@step
+def refine(gram: Gram, factor: Factor, size: int, response: Floats, coef: Floats) -> float:
+    """Polish least-squares coefficients against the columns themselves, and return the RSS."""
+    for _ in range(2):
+        subtract_rows(factor.residual, response, gram.columns, factor.members, coef, size)
+        for i in range(size):
+            factor.spare[i] = dot(gram.columns[factor.members[i]], factor.residual, gram.n)
+        solve(factor.rows, size, factor.spare, factor.change)
+        add_multiple(coef, 1.0, factor.change, size)
+    subtract_rows(factor.residual, response, gram.columns, factor.members, coef, size)
+    return dot(factor.residual, factor.residual, gram.n)
+
+
+@step
+def least_squares(
+    gram: Gram, factor: Factor, size: int, response: Floats, scores: Floats, coef: Floats
+) -> float:
+    """OLS on the first `size` members, whose products with the response are `scores`: the RSS."""
+    square = dot(response, response, gram.n)
+    rss = square - solve(factor.rows, size, scores, coef)
+    steepest = 0.0
+    for i in range(size):
+        steepest = max(steepest, abs(factor.rows[i, i]))
+    if rss < 100 * _DOUBTFUL * square or steepest**2 * gram.n * 100 * _DOUBTFUL > 1:
+        return refine(gram, factor, size, response, coef)
+    return rss
+
+
+@step
+def leftover(gram: Gram, factor: Factor, column: int) -> float:
+    """The squared distance of a column from the members' span, or 0 if it adds nothing.
+
+    Needs `factor.cross` for that column, and leaves its coefficients in `factor.span`.
+    """
+    size, vector = factor.size[0], gram.columns[column]
+    square = dot(vector, vector, gram.n) + factor.ridge[column]
+    distance = square - solve(factor.rows, size, factor.cross, factor.span)
+    if size == len(factor.members):
+        return 0.0
+    rounding = _DOUBTFUL * square * (1 + dot(factor.span, factor.span, size))
+    if distance < rounding and factor.ridge[column] == 0:
+        distance = refine(gram, factor, size, vector, factor.span)
+    return distance if distance > COLLINEAR * square else 0.0
+
+
+@step
+def append(factor: Factor, column: int, distance: float) -> None:
+    """Make a member of the column whose `leftover` was just found."""
+    size = factor.size[0]
+    inverse = 1 / math.sqrt(distance)
+    set_multiple(factor.rows[size], -inverse, factor.span, size + 1)
+    factor.rows[size, size] = inverse
+    factor.members[size], factor.position[column], factor.size[0] = column, size, size + 1
+
+
+@step
+def add_column(gram: Gram, factor: Factor, column: int) -> bool:
+    """Make a column a member, unless the members span it already."""
+    products_with(gram, column, factor.members, factor.size[0], factor.cross)
+    distance = leftover(gram, factor, column)
+    if distance > 0:
+        append(factor, column, distance)
+    return distance > 0
+
+
+@step
+def drop_column(factor: Factor, gap: int) -> None:
+    """Remove the member at position `gap`.
+
+    Rotations gather that member's part of every row into one, the direction that leaves the span.
+    That row is left in `factor.spare`, indexed by the old positions.
+    """
+    size, rows, carried = factor.size[0], factor.rows, factor.spare
+    clear(carried, size + 1)
+    set_multiple(carried, 1.0, rows[gap], gap + 1)
+    length = rows[gap, gap]
+    square = length * length
+    for i in range(gap + 1, size):
+        source, target, entry = rows[i], rows[i - 1], rows[i, gap]
+        square += entry * entry
+        longer = math.sqrt(square)
+        cos, sin = spread(length / longer), spread(entry / longer)
+        for at in range(0, i + 1, WIDTH):
+            old, kept = load(source, at), load(carried, at)
+            store(target, at, cos * old - sin * kept)
+            store(carried, at, cos * kept + sin * old)
+        length = longer
+    factor.position[factor.members[gap]] = -1
+    for i in range(gap, size - 1):
+        store(rows[i], (i + 1) // WIDTH * WIDTH + WIDTH, spread(0.0))
+        close_gap(rows[i], gap, i + 2)
+        factor.members[i] = factor.members[i + 1]
+        factor.position[factor.members[i]] = i
+    factor.size[0] = size - 1
+
+
+@step
+def subtract_gram_rows(
+    gram: Gram, factor: Factor, out: Floats, start: Floats, coef: Floats
+) -> None:
+    """out = start - Z'Z_A coef, over all columns."""
+    for i in range(factor.size[0]):
+        if gram.slot[factor.members[i]] < 0:
+            compute_row(gram, factor.members[i], factor.position)
+        factor.slots[i] = gram.slot[factor.members[i]]
+    subtract_rows(out, start, gram.rows, factor.slots, coef, factor.size[0])
+
+
+@inlined
+def gather(factor: Factor, values: Floats, out: Floats) -> None:
+    """The members' entries of a vector over all columns."""
+    for i in range(factor.size[0]):
+        out[i] = values[factor.members[i]]
+
+
+@step
+def emit(factor: Factor, size: int, coef: Floats, out: Sparse, row: int) -> None:
+    """Write the first `size` members' non-zero coefficients as a row of `out`, by column."""
+    end = out.indptr[row]
+    for i in range(size):
+        end += coef[i] != 0
+    members = factor.members
+    for i in range(size):
+        if coef[i] != 0:
+            at, column = out.indptr[row], members[i]
+            for other in range(size):
+                at += (members[other] < column) & (coef[other] != 0)
+            out.support[at], out.coef[at] = column, coef[i]
+    out.indptr[row + 1] = end

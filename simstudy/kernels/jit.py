@@ -1,0 +1,94 @@
+"""How kernels are compiled and cached.
+
+Kernels never allocate: callers hand them every array. That lets numba skip reference counting,
+which would otherwise cost more than the arithmetic in the small steps.
+"""
+
+import contextlib
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import binding
+from numba.core import event
+from platformdirs import user_cache_path
+
+from simstudy import arrays
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},  # The other flags would break the checks for NaN and infinity.
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+
+def _cache_folder() -> Path | None:
+    """A folder named after every kernel source, since numba itself misses changes in callees."""
+    digest = hashlib.sha256(f"{numba.__version__} {binding.get_host_cpu_name()}".encode())
+    for source in [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__)]:
+        digest.update(source.read_bytes())
+    parent = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("simstudy")
+    folder = Path(parent, f"kernels-{digest.hexdigest()[:16]}")
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
+
+
+_CACHE = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk.
+
+    Call it with one set of argument types only: processes that compile at the same moment then
+    write the same cache entry, and need no lock.
+    """
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_CACHE)
+    try:
+        return numba.njit(cache=_CACHE is not None, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only other kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A `step` so small that a call would cost more than its work."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):
+    """Explains the pause when a kernel has to be compiled."""
+
+    announced = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        function = compilation.data["dispatcher"].py_func
+        if self.announced or not function.__module__.startswith("simstudy."):
+            return
+        self.announced = True
+        if _CACHE is None:
+            print("Compiling kernels. Set NUMBA_CACHE_DIR to keep them.", file=sys.stderr)
+            return
+        # Of several workers that reach the same kernel together, one speaks.
+        with contextlib.suppress(OSError):
+            (_CACHE / f"{function.__name__}.announced").touch(exist_ok=False)
+            print("Compiling kernels for this machine; this happens once.", file=sys.stderr)
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

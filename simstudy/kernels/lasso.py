@@ -1,0 +1,304 @@
+"""The exact lasso, by a primal active-set method.
+
+Minimises RSS / 2 + sum_j bounds_j |b_j| + sum_j ridge_j b_j^2 / 2. With the members' signs held
+fixed the minimum is a linear solve, the target. The coefficients walk towards it, and a member
+leaves if it reaches zero on the way. Then columns whose gradient exceeds their bound enter. The
+objective falls in every round, so no set of members comes twice and any start is valid.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy.arrays import WIDTH, Bools, Floats, Ints, Sparse, aligned_zeros, padded
+from simstudy.kernels.factor import (
+    Factor,
+    add_column,
+    append,
+    drop_column,
+    emit,
+    empty,
+    gather,
+    least_squares,
+    leftover,
+    solve,
+    subtract_gram_rows,
+)
+from simstudy.kernels.gram import Gram, products_with
+from simstudy.kernels.jit import kernel, step
+from simstudy.kernels.lanes import exceeding, load, magnitude, spread
+from simstudy.kernels.vectors import add_multiple, clear, close_gap, dot, peak, set_multiple
+
+# Tolerances, as shares of the largest score |z_j'y|.
+ROUNDING = 1e-13  # A smaller violation of the optimality conditions is noise.
+OPTIMAL = 1e-10  # A fit with a larger one has failed.
+
+
+class Active(NamedTuple):
+    """The solver's state: four vectors over the members, then four over all columns."""
+
+    coef: Floats
+    sign: Floats
+    target: Floats
+    pull: Floats  # The right-hand side that gives the target: score - bound * sign
+    bounds: Floats
+    gradient: Floats  # Z'(y - Zb)
+    excess: Floats  # By how much each candidate's gradient exceeds its bound
+    candidates: Ints
+
+
+class Batch(NamedTuple):
+    """Lasso problems on one Z. Job i has penalty lams[i] on response responses[i]."""
+
+    Y: Floats
+    scores: Floats  # Z'y for each response
+    responses: Ints
+    lams: Floats
+    weights: Floats  # Of each column's penalty: a row per job, or one for all
+
+
+class Solutions(NamedTuple):
+    sparse: Sparse
+    rss: Floats
+    refit_rss: Floats  # Of OLS on the same columns; meaningless with a ridge term
+    optimal: Bools
+
+
+def new_active(factor: Factor) -> Active:
+    width, p = len(factor.span), len(factor.position)
+    work = aligned_zeros(4 * width + 3 * p)
+    coef, sign, target, pull = work[: 4 * width].reshape(4, width)
+    bounds, gradient, excess = work[4 * width :].reshape(3, p)
+    return Active(coef, sign, target, pull, bounds, gradient, excess, np.empty(p, np.int64))
+
+
+def carry_over(factor: Factor, active: Active, new_factor: Factor, new_active: Active) -> None:
+    """Go on from the present solution in a workspace that has more columns."""
+    size = new_factor.size[0] = factor.size[0]
+    new_factor.rows[:size, : padded(size)] = factor.rows[:size, : padded(size)]
+    new_factor.members[:size] = factor.members[:size]
+    new_factor.position[factor.members[:size]] = np.arange(size)
+    new_active.coef[:size], new_active.sign[:size] = active.coef[:size], active.sign[:size]
+
+
+def new_solutions(jobs: int, factor: Factor) -> Solutions:
+    sparse = Sparse.allocate(jobs, jobs * len(factor.members))
+    return Solutions(sparse, np.empty(jobs), np.empty(jobs), np.empty(jobs, np.bool_))
+
+
+@step
+def remove(factor: Factor, active: Active, gap: int) -> None:
+    """Drop a member, and take from the target the part that only it could reach."""
+    size = factor.size[0]
+    drop_column(factor, gap)
+    add_multiple(active.target, -dot(factor.spare, active.pull, size), factor.spare, size)
+    close_gap(active.coef, gap, size)
+    close_gap(active.sign, gap, size)
+    close_gap(active.target, gap, size)
+    close_gap(active.pull, gap, size)
+
+
+@step
+def aim(factor: Factor, active: Active, scores: Floats) -> None:
+    """Solve for the target afresh."""
+    clear(active.target, len(active.target))  # Products with it run on past the last member.
+    for i in range(factor.size[0]):
+        column = factor.members[i]
+        if active.coef[i] != 0:
+            active.sign[i] = math.copysign(1.0, active.coef[i])
+        active.pull[i] = scores[column] - active.bounds[column] * active.sign[i]
+    solve(factor.rows, factor.size[0], active.pull, active.target)
+
+
+@step
+def walk_to_target(factor: Factor, active: Active, negligible: float) -> None:
+    """Move to the target, dropping each penalised member that reaches zero on the way."""
+    coef, target = active.coef, active.target
+    for _ in range(factor.size[0] + 1):
+        first, share = -1, math.inf
+        for i in range(factor.size[0]):
+            if target[i] * active.sign[i] <= negligible and active.bounds[factor.members[i]] > 0:
+                here = abs(coef[i])
+                reached = here / (here + abs(target[i])) if here > 0 else 0.0
+                if reached < share:
+                    first, share = i, reached
+        if first < 0:
+            break
+        set_multiple(coef, 1 - share, coef, factor.size[0])
+        add_multiple(coef, share, target, factor.size[0])
+        remove(factor, active, first)
+    set_multiple(coef, 1.0, target, factor.size[0])
+
+
+@step
+def _drift(factor: Factor, active: Active) -> float:
+    """Store each member's departure from stationarity in `factor.spare`; return the largest."""
+    worst = 0.0
+    for i in range(factor.size[0]):
+        column = factor.members[i]
+        slope = active.bounds[column] * active.sign[i] + factor.ridge[column] * active.coef[i]
+        factor.spare[i] = active.gradient[column] - slope
+        active.gradient[column] = math.nan  # Keeps members out of the search for candidates.
+        if not abs(factor.spare[i]) <= worst:
+            worst = abs(factor.spare[i])
+    return worst
+
+
+@step
+def _find_candidates(active: Active, margin: float) -> int:
+    """List the columns whose gradient exceeds their bound or is within `margin` of it."""
+    count = 0
+    for at in range(0, len(active.gradient), WIDTH):
+        excess = magnitude(load(active.gradient, at)) - load(active.bounds, at)
+        lanes = exceeding(excess, spread(-margin))
+        if lanes:
+            for lane in range(WIDTH):
+                active.candidates[count] = at + lane
+                count += (lanes >> lane) & 1
+    for i in range(count):
+        column = active.candidates[i]
+        active.excess[i] = abs(active.gradient[column]) - active.bounds[column]
+    return count
+
+
+@step
+def _exchange(gram: Gram, factor: Factor, active: Active, column: int, sign: float) -> bool:
+    """Bring in a column that the members span, for the first member that this drives to zero."""
+    size = factor.size[0]
+    first, length = -1, math.inf
+    for i in range(size):
+        rate = sign * factor.span[i] * active.sign[i]
+        if rate > 1e-9 and active.bounds[factor.members[i]] > 0:
+            if abs(active.coef[i]) < length * rate:
+                first, length = i, abs(active.coef[i]) / rate
+    if first < 0:
+        return False
+    add_multiple(active.coef, -sign * length, factor.span, size)
+    remove(factor, active, first)
+    if add_column(gram, factor, column):
+        active.coef[size - 1], active.sign[size - 1] = sign * length, sign
+    return True
+
+
+@step
+def _admit(
+    gram: Gram, factor: Factor, active: Active, scores: Floats, count: int, rounding: float
+) -> bool:
+    """Add candidates, worst first, that still exceed their bound given those added before."""
+    changed = False
+    for _ in range(min(count, 12 + factor.size[0] // 2)):
+        best, worst = -1, 0.0
+        for i in range(count):
+            if active.excess[i] > worst + rounding:  # Of equals, the first wins.
+                best, worst = i, active.excess[i]
+        if best < 0:
+            break
+        column, size = active.candidates[best], factor.size[0]
+        active.excess[best] = 0.0
+        sign = math.copysign(1.0, active.gradient[column])
+        pull = scores[column] - active.bounds[column] * sign
+        products_with(gram, column, factor.members, size, factor.cross)
+        excess = pull - dot(factor.cross, active.target, size)
+        if changed and sign * excess <= rounding:
+            continue
+        distance = leftover(gram, factor, column)
+        if distance > 0:
+            append(factor, column, distance)
+            add_multiple(active.target, -excess / distance, factor.span, size)
+            active.coef[size], active.sign[size] = 0.0, sign
+            active.target[size], active.pull[size] = excess / distance, pull
+            changed = True
+        elif not changed and _exchange(gram, factor, active, column, sign):
+            aim(factor, active, scores)
+            return True
+    return changed
+
+
+@step
+def optimise(gram: Gram, factor: Factor, active: Active, scores: Floats) -> tuple[bool, bool]:
+    """Solve from the present coefficients. Returns (optimal, tied with a column left out)."""
+    scale = peak(scores)
+    rounding, refinements = ROUNDING * scale, 0
+    aim(factor, active, scores)
+    for _ in range(100 + 20 * len(factor.members)):
+        walk_to_target(factor, active, rounding / (4 * gram.n))
+        subtract_gram_rows(gram, factor, active.gradient, scores, active.coef)
+        worst = _drift(factor, active)
+        if worst > rounding and refinements < 3:
+            solve(factor.rows, factor.size[0], factor.spare, factor.change)
+            add_multiple(active.target, 1.0, factor.change, factor.size[0])
+            refinements += 1
+            continue
+        count = _find_candidates(active, 10 * rounding)
+        for i in range(count):
+            worst = max(worst, active.excess[i])
+        # Large coefficients that cancel each other leave more noise in the gradient.
+        noise = max(rounding, 2e-15 * gram.n * dot(active.coef, active.sign, factor.size[0]))
+        if not _admit(gram, factor, active, scores, count, noise):
+            return worst <= OPTIMAL * scale, count > 0
+        refinements = 0
+    return False, False
+
+
+@step
+def set_bounds(gram: Gram, factor: Factor, active: Active, batch: Batch, job: int) -> None:
+    """Take on a job's penalty. Members whose bound no gradient could reach leave at once."""
+    weights = batch.weights[job if len(batch.weights) > 1 else 0]
+    set_multiple(active.bounds, batch.lams[job] / 2, weights, len(weights))
+    response = batch.Y[batch.responses[job]]
+    reach = math.sqrt(gram.n) * math.sqrt(dot(response, response, gram.n))
+    for i in range(factor.size[0] - 1, -1, -1):
+        if not active.bounds[factor.members[i]] <= reach:
+            remove(factor, active, i)
+
+
+@step
+def record(
+    gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
+) -> None:
+    """Write the present coefficients as a job's solution, with their RSS and their refit's."""
+    size, response = factor.size[0], batch.responses[job]
+    emit(factor, size, active.coef, out.sparse, job)
+    gather(factor, batch.scores[response], factor.cross)
+    rss = least_squares(gram, factor, size, batch.Y[response], factor.cross, factor.span)
+    out.refit_rss[job] = rss
+    for i in range(size):
+        rss += (factor.span[i] - active.coef[i]) * (factor.cross[i] - active.pull[i])
+    out.rss[job] = rss
+
+
+@step
+def _refactor(gram: Gram, factor: Factor, active: Active) -> None:
+    """Build the factor anew on the same members, after the ridge term has moved."""
+    size = factor.size[0]
+    empty(factor)
+    for i in range(size):
+        if add_column(gram, factor, factor.members[i]):
+            active.coef[factor.size[0] - 1] = active.coef[i]
+
+
+@kernel
+def solve_batch(
+    gram: Gram, factor: Factor, active: Active, batch: Batch, ridge: Floats, out: Solutions
+) -> None:
+    """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) for each job.
+
+    `ridge` may be empty. A job starts from the one before, even across calls. Where the solution
+    may not be unique it is found from zero, so that it does not depend on the start.
+    """
+    for job in range(len(batch.lams)):
+        if len(ridge):
+            set_multiple(factor.ridge, batch.lams[job] / 2, ridge, len(ridge))
+            _refactor(gram, factor, active)
+        set_bounds(gram, factor, active, batch, job)
+        scores = batch.scores[batch.responses[job]]
+        for _ in range(2):
+            cold = factor.size[0] == 0
+            out.optimal[job], tied = optimise(gram, factor, active, scores)
+            if cold or (out.optimal[job] and not tied):
+                break
+            empty(factor)
+        if not out.optimal[job]:
+            empty(factor)
+        record(gram, factor, active, batch, job, out)

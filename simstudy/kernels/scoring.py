@@ -1,0 +1,64 @@
+"""How far sparse fits are from the truth or from held-out data."""
+
+import math
+
+from simstudy.arrays import WIDTH, Floats, Ints, Sparse
+from simstudy.kernels.jit import kernel
+from simstudy.kernels.vectors import add_multiple, dot
+
+
+@kernel
+def mean_squared_errors(
+    columns: Floats,
+    targets: Floats,
+    responses: Ints,
+    fits: Sparse,
+    offsets: Floats,
+    work: Floats,
+    out: Floats,
+) -> None:
+    """The mean of (target - offset - X b)^2 for each fit b. Nothing here is padded but `work`."""
+    n = columns.shape[1]
+    whole = n - n % WIDTH
+    for row in range(len(responses)):
+        target = targets[responses[row]]
+        for i in range(n):
+            work[i] = target[i] - offsets[row]
+        for entry in range(fits.indptr[row], fits.indptr[row + 1]):
+            column, coef = columns[fits.support[entry]], fits.coef[entry]
+            add_multiple(work, -coef, column, whole)
+            for i in range(whole, n):
+                work[i] -= coef * column[i]
+        out[row] = dot(work, work, n) / n
+
+
+@kernel
+def to_original_units(
+    fits: Sparse, means: Floats, scales: Floats, coef: Floats, offsets: Floats
+) -> None:
+    """Undo the scaling into `coef`, and subtract the columns' means' share from `offsets`."""
+    for row in range(len(offsets)):
+        for entry in range(fits.indptr[row], fits.indptr[row + 1]):
+            coef[entry] = fits.coef[entry] / scales[fits.support[entry]]
+            offsets[row] -= coef[entry] * means[fits.support[entry]]
+
+
+@kernel
+def against_truth(
+    fits: Sparse, thetas: Floats, responses: Ints, totals: Floats, distance: Floats, hits: Ints
+) -> None:
+    """Each fit's distance from its theta, and how many of theta's non-zeros it selects.
+
+    `totals` has each theta's squared length and number of non-zeros.
+    """
+    for row in range(len(responses)):
+        theta, square, count = thetas[responses[row]], 0.0, 0
+        missed = totals[responses[row], 0]
+        for entry in range(fits.indptr[row], fits.indptr[row + 1]):
+            true = theta[fits.support[entry]]
+            square += (fits.coef[entry] - true) ** 2
+            missed -= true * true
+            count += true != 0
+        if count == totals[responses[row], 1]:
+            missed = 0.0
+        distance[row], hits[row] = math.sqrt(square + max(missed, 0.0)), count

@@ -1,0 +1,94 @@
+"""Vector arithmetic on padded arrays. Each loop runs on to the next multiple of WIDTH."""
+
+from simstudy.arrays import WIDTH, Floats, Ints
+from simstudy.kernels.jit import inlined, step
+from simstudy.kernels.lanes import larger, largest, load, magnitude, spread, store, total
+
+
+@inlined
+def dot(left: Floats, right: Floats, count: int) -> float:
+    sums = spread(0.0)
+    for i in range(0, count, WIDTH):
+        sums = sums + load(left, i) * load(right, i)
+    return total(sums)
+
+
+@inlined
+def four_dots(
+    rows: Floats, first: int, vector: Floats, count: int
+) -> tuple[float, float, float, float]:
+    """The products of `vector` with four rows from `first` on, in one pass over it."""
+    stride = rows.shape[1]
+    start = first * stride
+    a = b = c = d = spread(0.0)
+    for i in range(0, count, WIDTH):
+        shared = load(vector, i)
+        a = a + load(rows, start + i) * shared
+        b = b + load(rows, start + stride + i) * shared
+        c = c + load(rows, start + 2 * stride + i) * shared
+        d = d + load(rows, start + 3 * stride + i) * shared
+    return total(a), total(b), total(c), total(d)
+
+
+@inlined
+def add_multiple(target: Floats, multiple: float, source: Floats, count: int) -> None:
+    factor = spread(multiple)
+    for i in range(0, count, WIDTH):
+        store(target, i, load(target, i) + factor * load(source, i))
+
+
+@inlined
+def set_multiple(target: Floats, multiple: float, source: Floats, count: int) -> None:
+    factor = spread(multiple)
+    for i in range(0, count, WIDTH):
+        store(target, i, factor * load(source, i))
+
+
+@inlined
+def clear(target: Floats, count: int) -> None:
+    for i in range(0, count, WIDTH):
+        store(target, i, spread(0.0))
+
+
+@inlined
+def peak(values: Floats) -> float:
+    """The largest absolute value."""
+    best = spread(0.0)
+    for i in range(0, len(values), WIDTH):
+        best = larger(magnitude(load(values, i)), best)
+    return largest(best)
+
+
+@step
+def subtract_rows(
+    out: Floats, start: Floats, rows: Floats, which: Ints, weights: Floats, count: int
+) -> None:
+    """out = start - the sum over i < count of weights[i] * rows[which[i]]."""
+    width = rows.shape[1]
+    tiled = width - width % (4 * WIDTH)
+    for at in range(0, tiled, 4 * WIDTH):  # Four running sums hide the latency of each addition.
+        a, b = load(start, at), load(start, at + WIDTH)
+        c, d = load(start, at + 2 * WIDTH), load(start, at + 3 * WIDTH)
+        for i in range(count):
+            weight, source = spread(weights[i]), which[i] * width + at
+            a = a - weight * load(rows, source)
+            b = b - weight * load(rows, source + WIDTH)
+            c = c - weight * load(rows, source + 2 * WIDTH)
+            d = d - weight * load(rows, source + 3 * WIDTH)
+        store(out, at, a)
+        store(out, at + WIDTH, b)
+        store(out, at + 2 * WIDTH, c)
+        store(out, at + 3 * WIDTH, d)
+    for at in range(tiled, width, WIDTH):
+        a = load(start, at)
+        for i in range(count):
+            a = a - spread(weights[i]) * load(rows, which[i] * width + at)
+        store(out, at, a)
+
+
+@inlined
+def close_gap(values: Floats, gap: int, count: int) -> None:
+    """Delete entry `gap` of the first `count`. The array needs WIDTH spare entries."""
+    for i in range(gap, count - 1, WIDTH):
+        store(values, i, load(values, i + 1))
+    values[count - 1] = 0.0

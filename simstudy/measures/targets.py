@@ -1,0 +1,174 @@
+"""The oracle's model T and coefficients beta_0, and how fits and the noise compare with them.
+
+Coefficients here are on the scaled columns, as Belloni and Chernozhukov's Condition M has it.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from simstudy.arrays import Bools, Floats, Ints
+from simstudy.core.component import Options
+from simstudy.estimators.oracle import Oracle
+from simstudy.estimators.problem import Problem
+from simstudy.estimators.quantile import analytic_bound, simulated_quantile
+from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values, where_defined
+from simstudy.measures.recovery import sign_interval
+
+
+class Target(NamedTuple):
+    """A row per response."""
+
+    beta: Floats
+    members: Bools
+    dimension: Ints
+    error: Floats  # c_s, the root mean square of what beta_0 leaves of f
+
+    def support(self, response: int) -> Ints:
+        return self.members[response].nonzero()[0]
+
+
+class UsesOracle(Options):
+    search: Literal["ordered", "greedy"] = "ordered"
+
+    def target(self, trial: Trial) -> Target:
+        def compute() -> Target:
+            noiseless = Problem(trial.problem.columns, trial.sample.F)
+            fits = Oracle(search=self.search).fits(noiseless, trial.context)
+            beta = fits.sparse.to_dense(noiseless.p)
+            return Target(beta, beta != 0, fits.sparse.sizes, np.sqrt(fits.rss / noiseless.n))
+
+        return trial.shared(("target", self.search), compute)
+
+    def deviation(self, outcome: Outcome) -> Floats:
+        """b - beta_0"""
+        trial = outcome.trial
+        return outcome.coef * trial.problem.columns.scales - self.target(trial).beta
+
+
+class OracleDimension(UsesOracle, Diagnostic):
+    """The size s of the oracle's model."""
+
+    kind = "oracle_dimension"
+
+    def compute(self, trial: Trial) -> Values:
+        return self.target(trial).dimension
+
+
+class ApproximationError(UsesOracle, Diagnostic):
+    """c_s^2, the mean square of what the oracle's model leaves of f."""
+
+    kind = "approximation_error"
+
+    def compute(self, trial: Trial) -> Values:
+        return self.target(trial).error ** 2
+
+
+class OracleRisk(UsesOracle, Diagnostic):
+    """c_s^2 + sigma^2 s / n: an upper bound on the best such value over all subsets."""
+
+    kind = "oracle_risk"
+
+    def compute(self, trial: Trial) -> Values:
+        target = self.target(trial)
+        return target.error**2 + trial.population.sigmas**2 * target.dimension / trial.problem.n
+
+
+class ScoreBound(Diagnostic):
+    """The analytic bound 2 sqrt(2 n log(p / alpha)) on the score's quantile."""
+
+    kind = "score_bound"
+    alpha: float = Field(0.05, gt=0, lt=1)
+
+    def compute(self, trial: Trial) -> Values:
+        return np.full(len(trial.sample.Y), analytic_bound(trial.problem.columns, self.alpha))
+
+
+class ScoreQuantile(ScoreBound):
+    """The simulated (1 - alpha) quantile of the score, given X."""
+
+    kind = "score_quantile"
+    draws: int = Field(2000, ge=20, le=10_000_000)
+
+    def compute(self, trial: Trial) -> Values:
+        columns, streams = trial.problem.columns, trial.context.streams
+        quantile = simulated_quantile(columns, self.alpha, self.draws, streams)
+        return np.full(len(trial.sample.Y), quantile)
+
+
+class OracleMissed(UsesOracle, Measure):
+    """The number of the oracle's columns that are not selected."""
+
+    kind = "oracle_missed"
+
+    def compute(self, outcome: Outcome) -> Values:
+        return (self.target(outcome.trial).members & (outcome.coef == 0)).sum(axis=1)
+
+
+class OracleExtra(UsesOracle, Measure):
+    """The number of selected columns outside the oracle's model."""
+
+    kind = "oracle_extra"
+
+    def compute(self, outcome: Outcome) -> Values:
+        return (~self.target(outcome.trial).members & (outcome.coef != 0)).sum(axis=1)
+
+
+class OracleIncluded(OracleMissed):
+    """Every column of the oracle's model is selected."""
+
+    kind = "oracle_included"
+
+    def compute(self, outcome: Outcome) -> Values:
+        return super().compute(outcome) == 0
+
+
+class OracleSelected(UsesOracle, Measure):
+    """Exactly the oracle's model is selected."""
+
+    kind = "oracle_selected"
+
+    def compute(self, outcome: Outcome) -> Values:
+        return (self.target(outcome.trial).members == (outcome.coef != 0)).all(axis=1)
+
+
+class OracleDistance(UsesOracle, Measure):
+    """The prediction norm of b - beta_0."""
+
+    kind = "oracle_distance"
+
+    def compute(self, outcome: Outcome) -> Values:
+        columns = outcome.trial.problem.columns
+        differences = self.deviation(outcome) @ columns.Z[: columns.p]
+        return np.sqrt((differences**2).sum(axis=1) / columns.n)
+
+
+class Separated(UsesOracle, Measure):
+    """Theorem 2's condition: the oracle's coefficients all exceed twice the largest error."""
+
+    kind = "separated"
+
+    def compute(self, outcome: Outcome) -> Values:
+        target = self.target(outcome.trial)
+        weakest = np.where(target.members, np.abs(target.beta), np.inf).min(axis=1)
+        return weakest > 2 * np.abs(self.deviation(outcome)).max(axis=1)
+
+
+class PerfectSelectionCondition(UsesOracle, Measure):
+    """Lemma 9's condition. As printed (`signs: false`), it does not ask for the right signs."""
+
+    kind = "perfect_selection_condition"
+    signs: bool = True
+
+    def compute(self, outcome: Outcome) -> Values:
+        problem, lams = outcome.trial.problem, outcome.estimates.lam
+        Z, weights = problem.columns.Z, problem.columns.weights[0]
+        target, holds = self.target(outcome.trial), []
+        for response, lam in enumerate(lams):
+            support = target.support(response)
+            signs = np.sign(target.beta[response, support])
+            rows, scores = Z[support] @ Z.T, problem.scores[response]
+            low, high = sign_interval(rows, scores, support, signs, weights, self.signs)
+            holds.append(low <= lam < high)
+        return where_defined(np.array(holds), ~np.isnan(lams))

@@ -1,0 +1,83 @@
+"""What a run would cost, from a short pilot that stores nothing."""
+
+import sys
+import time
+from typing import NamedTuple
+
+from simstudy.config.scenarios import working_bytes
+from simstudy.runner.plan import TASK_SECONDS, Queue, plan
+from simstudy.runner.session import Session
+from simstudy.runner.task import Task
+from simstudy.runner.workers import Workers
+
+_PILOT_SECONDS = 1.5
+_MOST_PILOTS = 12
+
+
+class Forecast(NamedTuple):
+    name: str
+    scenarios: int
+    estimators: int
+    replications: int
+    rows: int  # Fits, and data sets to diagnose
+    to_do: int
+    jobs: int
+    seconds: float
+    memory: int  # Bytes per worker
+    disk: int  # Bytes still to be written
+
+
+def forecast(session: Session, jobs: int) -> Forecast:
+    manifest, options = session.expected_manifest(), session.options
+    ignored = manifest.current_tables if options.fresh else session.redo
+    queues = plan(session.study, manifest, session.folder, options.shard, ignored)
+    ordered = sorted(queues, key=_size)
+    pilots = ordered[::-1][:: -(-len(queues) // _MOST_PILOTS) or 1]
+    started = time.perf_counter()
+    if pilots:  # The first replication pays for loading the kernels, as each worker will.
+        Workers().submit(Task(ordered[0].work, [0], 0))
+    loading = min(time.perf_counter() - started, 1.0)
+    costs = [_pilot(queue, _PILOT_SECONDS / len(pilots)) for queue in pilots]
+    seconds = disk = 0.0
+    for queue in queues:
+        nearest = min(
+            range(len(pilots)),
+            key=lambda i: (pilots[i] is not queue, abs(_size(pilots[i]) - _size(queue))),
+        )
+        each, written, overhead = costs[nearest]
+        share = len(queue) * _size(queue) / _size(pilots[nearest]) * each
+        seconds += share
+        disk += len(queue) * written * queue.rows_each + overhead * (2 + share / TASK_SECONDS)
+    cells = len(manifest.scenarios) * (len(manifest.estimators) + bool(manifest.diagnostics))
+    replications = len(range(options.shard.number - 1, manifest.replications, options.shard.of))
+    to_do = sum(len(queue) * queue.rows_each for queue in queues)
+    sizes = len(manifest.scenarios), len(manifest.estimators), replications, cells * replications
+    seconds = 2 * loading + seconds / max(min(jobs, sum(map(len, queues))), 1)
+    return Forecast(manifest.name, *sizes, to_do, jobs, seconds, _peak_memory(queues), int(disk))
+
+
+def _size(queue: Queue) -> int:
+    n, p, _ = queue.work.scenarios[0].process.layout
+    return n * p * max(queue.rows_each, 1)
+
+
+def _pilot(queue: Queue, seconds: float) -> tuple[float, float, float]:
+    """Seconds per replication, bytes per row, and bytes per part."""
+    task = Task(queue.work, queue.waiting[:2000].tolist(), seconds)
+    result = Workers().submit(task).result()
+    parts = result.parts.values()
+    footers = sum(int.from_bytes(part[-8:-4], "little") for part in parts)
+    written = (sum(map(len, parts)) - footers) / max(result.rows, 1)
+    return result.seconds / len(result.done), written, footers
+
+
+def _peak_memory(queues: list[Queue]) -> int:
+    """This process has just done a worker's job, so its peak is a worker's."""
+    if sys.platform == "win32":
+        layouts = [queue.work.scenarios[0].process.layout for queue in queues]
+        return 2**28 + max((working_bytes(n, p) for n, p, _ in layouts), default=0)
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )

@@ -1,0 +1,112 @@
+"""To do = wanted - stored."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from simstudy.arrays import Bools, Ints
+from simstudy.config.study import Study
+from simstudy.core.errors import InputError
+from simstudy.runner.task import Task, TaskResult, Work
+from simstudy.store.folder import Folder
+from simstudy.store.manifest import Manifest
+from simstudy.store.reading import Stored
+
+TASK_SECONDS = 1.0  # The most work that a killed worker loses, unless one replication takes longer
+_FIRST_TASK = 16
+_FLAGS_AT_ONCE = 2**22
+
+
+class Shard(NamedTuple):
+    number: int = 1
+    of: int = 1
+
+    @staticmethod
+    def read(text: str) -> "Shard":
+        number, _, of = (part.strip() for part in text.partition("/"))
+        if not (number.isdecimal() and of.isdecimal() and 1 <= int(number) <= int(of) <= 10**6):
+            raise InputError(f"--shard {text}: write I/N with I from 1 to N, as in --shard 2/8")
+        return Shard(int(number), int(of))
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.of}"
+
+
+@dataclass
+class Queue:
+    """The replications that lack the same rows of one group of scenarios."""
+
+    work: Work
+    waiting: Ints
+    seconds_each: float | None = None
+    suspects: deque[list[int]] = field(default_factory=deque)  # From tasks whose worker died
+
+    def __len__(self) -> int:
+        return len(self.waiting) + sum(map(len, self.suspects))
+
+    def next_replication(self) -> int:
+        return self.suspects[0][0] if self.suspects else int(self.waiting[0])
+
+    @property
+    def rows_each(self) -> int:
+        missing = self.work.missing
+        return sum(int(missing[table].sum()) for table in missing if table != "paths")
+
+    def next_task(self, seconds: float) -> Task:
+        """About `seconds` of work."""
+        if self.suspects:
+            return Task(self.work, self.suspects.popleft(), TASK_SECONDS)
+        size = _FIRST_TASK if self.seconds_each is None else round(seconds / self.seconds_each)
+        size = min(max(size, 1), len(self.waiting))
+        if len(self.waiting) < 1.25 * size:  # Leave no crumb of a task behind.
+            size = len(self.waiting)
+        taken, self.waiting = self.waiting[:size], self.waiting[size:]
+        return Task(self.work, taken.tolist(), max(1.5 * seconds, TASK_SECONDS / 2))
+
+    def settle(self, task: Task, result: TaskResult) -> None:
+        self.seconds_each = max(result.seconds / len(result.done), 1e-6)
+        if rest := task.replications[len(result.done) :]:
+            self.waiting = np.concatenate([rest, self.waiting])
+            self.waiting.sort(kind="stable")
+
+
+def plan(
+    study: Study, manifest: Manifest, folder: Folder, shard: Shard, ignored: Sequence[str] = ()
+) -> list[Queue]:
+    """Rows of the `ignored` estimators or tables count as missing."""
+    stored = {table: Stored(folder, manifest, table, ignored) for table in manifest.current_tables}
+    lacking = np.unique(np.concatenate([table.incomplete() for table in stored.values()]))
+    lacking = lacking[lacking % shard.of == shard.number - 1]
+    groups: dict[object, list[int]] = {}
+    for index, scenario in enumerate(study.scenarios):
+        groups.setdefault(scenario.group, []).append(index)
+    queues = []
+    for indexes in map(np.array, groups.values()):
+        for missing, replications in _patterns(stored, indexes, lacking):
+            needed = np.any([flags.any(axis=1) for flags in missing.values()], axis=0)
+            scenarios = tuple(study.scenarios[index] for index in indexes[needed])
+            wanted = {table: flags[needed] for table, flags in missing.items()}
+            queues.append(Queue(Work(study.seed, scenarios, wanted), replications))
+    return queues
+
+
+def _patterns(
+    stored: dict[str, Stored], scenarios: Ints, replications: Ints
+) -> Iterator[tuple[dict[str, Bools], Ints]]:
+    """Each distinct set of missing rows, with the replications that lack it."""
+    widths = [len(table.cells.labels) for table in stored.values()]
+    step = max(_FLAGS_AT_ONCE // (len(scenarios) * sum(widths)), 1)
+    found: dict[bytes, tuple[Bools, list[Ints]]] = {}
+    for start in range(0, len(replications), step):
+        some = replications[start : start + step]
+        flags = np.concatenate([table.lacks(scenarios, some) for table in stored.values()], axis=2)
+        changes = (flags[1:] != flags[:-1]).any(axis=(1, 2)).nonzero()[0] + 1
+        for first, run in zip([0, *changes], np.split(some, changes), strict=True):
+            found.setdefault(flags[first].tobytes(), (flags[first].copy(), []))[1].append(run)
+    for flags, runs in found.values():
+        tables = zip(stored, np.split(flags, np.cumsum(widths)[:-1], axis=1), strict=True)
+        if missing := {table: part for table, part in tables if part.any()}:
+            yield missing, np.concatenate(runs)

@@ -1,0 +1,78 @@
+"""Drawing and fitting one stored data set again."""
+
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from simstudy.arrays import Floats
+from simstudy.config.scenarios import Scenario
+from simstudy.config.study import load_study
+from simstudy.core import names
+from simstudy.core.errors import InputError, SimstudyError, describe
+from simstudy.core.streams import streams_for
+from simstudy.data.process import Population
+from simstudy.kernels import NUMERICS_REVISION
+from simstudy.runner.task import Task, Work, compute
+from simstudy.store.files import replacing
+from simstudy.store.manifest import Manifest
+from simstudy.store.rows import Rows
+
+_NO_FITS = {"estimators": ["oracle"], "measures": [], "diagnostics": []}
+
+
+class Data(NamedTuple):
+    X: Floats  # As drawn, unscaled
+    y: Floats
+    f: Floats
+    theta: Floats
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as file:
+            np.savez(file, **self._asdict())
+
+
+def stored_scenarios(manifest: Manifest, fits: bool) -> tuple[Scenario, ...]:
+    """Rebuilt from the stored config. Without `fits`, no estimator's code is loaded."""
+    if manifest.numerics != NUMERICS_REVISION:
+        raise InputError(
+            f"these results are from another revision of the numerics ({manifest.numerics})"
+        )
+    config = manifest.config | {"figures": [], "claims": []} | ({} if fits else _NO_FITS)
+    study = load_study(config, folder=Path(manifest.config_folder))
+    for name, digests in study.definitions["data"].items():
+        if manifest.definitions["data"].get(name) != digests:
+            raise InputError(
+                f"{name} has changed since the study ran, so its data cannot be redrawn"
+            )
+    return study.scenarios
+
+
+def find_scenario(scenarios: tuple[Scenario, ...], name: str, replication: int) -> Scenario:
+    if replication < 0:
+        raise InputError(f"replications count from 0, so there is no replication {replication}")
+    known = {scenario.id: scenario for scenario in scenarios}
+    return known[names.choose("scenario", name, known)]
+
+
+def redraw(scenario: Scenario, seed: int, replication: int) -> Data:
+    streams, process = streams_for(seed, replication), scenario.process
+    with threadpool_limits(1):
+        sample = Population([process]).sample(process.draw_columns(streams), streams)
+    return Data(sample.columns.T.copy(), sample.Y[0], sample.F[0], process.theta)
+
+
+def refit(scenario: Scenario, seed: int, replication: int) -> dict[str, Rows]:
+    """The rows of one data set, with whole tracebacks as their errors."""
+    counts = {"replications": len(scenario.methods), "diagnostics": int(bool(scenario.diagnostics))}
+    missing = {table: np.ones((1, count), bool) for table, count in counts.items() if count}
+    with threadpool_limits(1):
+        return compute(Task(Work(seed, (scenario,), missing), [replication], 0), _in_full)[0]
+
+
+def _in_full(error: Exception) -> str:
+    if isinstance(error, SimstudyError):
+        return describe(error)
+    return "".join(traceback.format_exception(error)).rstrip()

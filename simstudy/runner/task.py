@@ -1,0 +1,92 @@
+"""One task: some replications of scenarios that share X, in, and Parquet parts, out.
+
+A replication's rows depend on nothing but the seed and its number, so tasks of any size, on any
+worker, give the same bits.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from simstudy.arrays import Bools
+from simstudy.config.scenarios import Scenario
+from simstudy.core.errors import describe
+from simstudy.core.streams import streams_for
+from simstudy.runner.batch import Batch, Design
+from simstudy.runner.records import Records
+from simstudy.store import parquet
+from simstudy.store.rows import Rows
+
+_MOST_BYTES = 2**23  # A task ends early rather than hold more rows than this.
+_MOST_BATCH_ENTRIES = 2**21
+
+
+class Work(NamedTuple):
+    """What each replication of a task is to produce."""
+
+    seed: int
+    scenarios: tuple[Scenario, ...]
+    missing: dict[str, Bools]  # For each table: scenarios by labels
+
+    def batches(self) -> Iterator[Batch]:
+        together: dict[object, list[int]] = {}
+        for index, scenario in enumerate(self.scenarios):
+            together.setdefault(scenario.batch, []).append(index)
+        n, p, _ = self.scenarios[0].process.layout
+        most = max(_MOST_BATCH_ENTRIES // (n + p), 1)
+        for indexes in together.values():
+            for start in range(0, len(indexes), most):
+                yield Batch(self.scenarios, np.array(indexes[start : start + most]))
+
+
+class Task(NamedTuple):
+    work: Work
+    replications: list[int]
+    seconds: float  # Start no further replication after this long.
+
+
+class TaskResult(NamedTuple):
+    parts: dict[str, bytes]
+    done: list[int]
+    seconds: float
+    rows: int
+    failed: int
+    first_error: str
+
+
+def compute(
+    task: Task, explain: Callable[[Exception], str] = describe, lost: str | None = None
+) -> tuple[dict[str, Rows], list[int]]:
+    """Each table's rows, and the replications done. With `lost`, record that as every result."""
+    started, work = time.perf_counter(), task.work
+    records = Records(work.scenarios, work.missing)
+    batches, design = list(work.batches()), Design(work.scenarios[0].process)
+    done = []
+    for replication in task.replications:
+        streams = streams_for(work.seed, replication)
+        design.forget()
+        for batch in batches:
+            if lost:
+                batch.fail(records, replication, lost)
+            else:
+                batch.run(design, streams, records, replication, explain)
+        done.append(replication)
+        if time.perf_counter() - started > task.seconds or records.size > _MOST_BYTES:
+            break
+    return records.tables(), done
+
+
+def run_task(task: Task, lost: str | None = None) -> TaskResult:
+    started = time.perf_counter()
+    threadpool_limits(1)  # The bits of a matrix product depend on the number of threads.
+    tables, done = compute(task, lost=lost)
+    parts = {table: parquet.encode(rows) for table, rows in tables.items()}
+    errors = [rows["error"] for rows in tables.values() if "error" in rows]
+    failures = [Records.failures(error) for error in errors]
+    count = sum(len(error.codes) for error in errors)
+    first = next((found[0] for found in failures if found), "")
+    seconds = time.perf_counter() - started
+    return TaskResult(parts, done, seconds, count, sum(map(len, failures)), first)

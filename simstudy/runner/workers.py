@@ -1,0 +1,158 @@
+"""Where tasks run: in this process, in processes of their own, or on a Dask cluster."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from simstudy.core.errors import InputError, SimstudyError, describe
+from simstudy.runner.task import Task, TaskResult, run_task
+
+_WORKER_ENVIRONMENT = {
+    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    # Each data set's arrays reuse the memory of the last, which glibc would otherwise give back.
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
+
+
+class Workers:
+    """Runs tasks in this process. Use it and its subclasses as context managers."""
+
+    overlaps = False  # Whether `submit` returns before the task is done
+
+    def slots(self) -> int:
+        """How many tasks can be under way at once."""
+        return 1
+
+    def submit(self, task: Task) -> "Future[TaskResult]":
+        future: Future[TaskResult] = Future()
+        users_state = np.random.get_state()
+        try:
+            with threadpool_limits(1):
+                future.set_result(run_task(task))
+        finally:
+            np.random.set_state(users_state)
+        return future
+
+    def died(self, error: BaseException) -> bool:
+        """Whether an error means that the task's worker was killed."""
+        return False
+
+    def close(self) -> None:
+        pass
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Processes(Workers):
+    """Each worker is a pool of one, so that its death costs no other worker its task."""
+
+    def __init__(self, jobs: int, head_start: float = 0.0) -> None:
+        """The first `head_start` seconds of work run here: starting workers takes about as long."""
+        self._jobs, self._head_start, self.overlaps = jobs, head_start, head_start <= 0
+        self._latest: dict[Any, Future[TaskResult]] = {}  # Each pool's latest task
+
+    def slots(self) -> int:
+        return self._jobs if self.overlaps else 1
+
+    def submit(self, task: Task) -> "Future[TaskResult]":
+        if not self.overlaps:
+            future = super().submit(task)
+            self._head_start -= future.result().seconds
+            self.overlaps = self._head_start <= 0
+            return future
+        from joblib.externals import loky
+
+        for pool, future in self._latest.items():
+            if future.done():
+                with suppress(loky.BrokenProcessPool):
+                    self._latest[pool] = pool.submit(run_task, task)
+                    return self._latest[pool]
+                del self._latest[pool]
+                break
+        pool = loky.ProcessPoolExecutor(
+            1, initializer=_serve, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
+        )
+        self._latest[pool] = pool.submit(run_task, task)
+        return self._latest[pool]
+
+    def died(self, error: BaseException) -> bool:
+        from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+        return isinstance(error, TerminatedWorkerError)
+
+    def close(self) -> None:
+        for pool in self._latest:
+            pool.shutdown(kill_workers=True)
+        self._latest.clear()
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, keep its output clean, and do not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr
+    if os.getppid() == parent or os.name != "nt":  # On Windows a launcher may stand between.
+        threading.Thread(target=watch, daemon=True).start()
+
+
+class Cluster(Workers):
+    """Tasks carry their data and code, and results come back as bytes, so no disk is shared."""
+
+    overlaps = True
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError(
+                "--scheduler needs Dask: install simstudy with its `dask` extra"
+            ) from None
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {address}: {describe(error)}") from None
+        self._executor = self._client.get_executor(pure=False)
+
+    def slots(self) -> int:
+        try:
+            return (
+                sum(self._client.nthreads().values()) + 1
+            )  # One waits, so that a cluster scales up.
+        except (OSError, RuntimeError) as error:
+            raise SimstudyError(f"lost the Dask scheduler: {describe(error)}") from None
+
+    def submit(self, task: Task) -> "Future[TaskResult]":
+        return self._executor.submit(run_task, task)  # type: ignore[no-any-return]
+
+    def died(self, error: BaseException) -> bool:
+        from distributed import KilledWorker
+
+        return isinstance(error, KilledWorker)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def usable_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())

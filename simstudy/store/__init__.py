@@ -1,0 +1,1 @@
+"""The results folder. No other code knows its layout."""

@@ -1,0 +1,90 @@
+"""study.json: what a results folder holds, and under which definitions."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+from simstudy.core.errors import InputError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The lists describe the latest run. `definitions` and `earlier` cover everything stored."""
+
+    name: str
+    title: str
+    seed: int
+    replications: int
+    numerics: int
+    versions: dict[str, str]
+    config: dict[str, Any]
+    config_folder: str
+    scenarios: list[dict[str, Any]]  # The rows of scenarios.csv
+    truth: list[dict[str, Any]]  # For each scenario: its `direction` in truth.npz, `C` and `sigma`
+    axes: list[str]
+    estimators: list[str]
+    diagnostics: list[str]
+    figures: list[dict[str, Any]]
+    claims: list[dict[str, Any]]
+    definitions: dict[str, dict[str, Any]]  # Of estimators, measures, diagnostics and data
+    tables: dict[str, list[str]]  # Each table's columns
+    earlier: list[dict[str, Any]] = field(default_factory=list)  # Scenarios of earlier runs
+    shards: list[str] = field(default_factory=list)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [row["scenario"] for row in self.scenarios]
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """The columns of scenarios.csv."""
+        return list(dict.fromkeys(name for row in self.scenarios + self.earlier for name in row))
+
+    @property
+    def current_tables(self) -> list[str]:
+        paths = any(figure.get("kind") == "paths" for figure in self.figures)
+        asked = {"replications": self.estimators, "diagnostics": self.diagnostics, "paths": paths}
+        return [table for table, wanted in asked.items() if wanted]
+
+    def labels(self, table: str) -> list[str]:
+        """The estimators that a table has a row for; the other tables have one nameless row."""
+        return self.estimators if table == "replications" else [""]
+
+    def wanted(self, table: str) -> int:
+        """How many replications a table should have. Figures show the first data set's path."""
+        return 1 if table == "paths" else self.replications
+
+    def to_json(self) -> str:
+        entries = {"format": FORMAT, **asdict(self)}
+        lines = [f" {json.dumps(key)}: {_compact(value)}" for key, value in entries.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    @staticmethod
+    def from_json(content: bytes, source: str) -> "Manifest":
+        try:
+            entries = json.loads(content)
+            if entries["format"] > FORMAT:
+                raise InputError(
+                    f"{source} has format {entries['format']}, written by a newer simstudy; this "
+                    f"one reads up to format {FORMAT}. Upgrade simstudy to open it."
+                )
+            return Manifest(**{item.name: entries[item.name] for item in fields(Manifest)})
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(
+                f"{source} is damaged ({type(error).__name__}: {error}); restore it, or run the "
+                "study with --fresh"
+            ) from None
+
+
+def _compact(value: Any) -> str:
+    """A line for each record of a list, which keeps long studies readable and quick to write."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return (
+            "[\n  " + ",\n  ".join(json.dumps(item, ensure_ascii=False) for item in value) + "\n ]"
+        )
+    return json.dumps(value, ensure_ascii=False)

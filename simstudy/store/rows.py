@@ -1,0 +1,69 @@
+"""Tables in memory, as NumPy arrays. Numbers are floats, with NaN for null."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simstudy.arrays import Bools, Ints
+
+
+class Labels(NamedTuple):
+    """A column of text."""
+
+    codes: Ints  # Into `names`; -1 for null
+    names: list[str]
+
+    @staticmethod
+    def of(texts: Sequence[str | None]) -> "Labels":
+        index: dict[str, int] = {}
+        codes = [-1 if text is None else index.setdefault(text, len(index)) for text in texts]
+        return Labels(np.array(codes, np.int32), list(index))
+
+    @staticmethod
+    def stack(parts: "list[Labels]") -> "Labels":
+        names = list(dict.fromkeys(name for part in parts for name in part.names))
+        index = {name: code for code, name in enumerate(names)}
+        return Labels(np.concatenate([part.positions(index) for part in parts]), names)
+
+    def take(self, rows: Ints | slice) -> "Labels":
+        return Labels(self.codes[rows], self.names)
+
+    def positions(self, index: Mapping[str, int]) -> Ints:
+        """Each row's number in `index`, or -1."""
+        return np.array([*(index.get(name, -1) for name in self.names), -1], np.int32)[self.codes]
+
+    def texts(self) -> list[str | None]:
+        names = [*self.names, None]
+        return [names[code] for code in self.codes.tolist()]
+
+
+# Each column is an array, Labels, or (for `coef`, which includes `support`) Sparse.
+Rows = dict[str, Any]
+
+
+def length(rows: Rows) -> int:
+    return len(rows["replication"])
+
+
+def take(rows: Rows, which: Ints | slice) -> Rows:
+    return {
+        name: column[which] if isinstance(column, np.ndarray) else column.take(which)
+        for name, column in rows.items()
+    }
+
+
+def select(rows: Rows, keeps: Bools) -> Rows:
+    return rows if keeps.all() else take(rows, keeps.nonzero()[0])
+
+
+def stack(parts: Sequence[Rows]) -> Rows:
+    """A column of numbers that some parts lack is null there."""
+    if len(parts) == 1:
+        return parts[0]
+    stacked = {}
+    for name in dict.fromkeys(name for part in parts for name in part):
+        columns = [part[name] if name in part else np.full(length(part), np.nan) for part in parts]
+        join = np.concatenate if isinstance(columns[0], np.ndarray) else type(columns[0]).stack
+        stacked[name] = join(columns)
+    return stacked

@@ -65,6 +65,7 @@ diagnostics:
 figures:
   - name: bc-theory
     title: The penalty and the noise estimate (n = 100, p = 500)
+    across: 3
     x: C
     where: {case: paper}
     estimators: [lasso]
@@ -86,8 +87,6 @@ figures:
       score_bound: Analytic upper bound
       oracle_dimension: Dimension s
       approximation_error: Approximation error c²
-      oracle_risk: Ordered search
-      greedy_oracle_risk: Greedy search
       restricted_eigenvalue: κ
       sparse_eigenvalue_min: Smallest
       sparse_eigenvalue_max: Largest
@@ -102,25 +101,27 @@ figures:
       lemma9_as_printed: Lemma 9, as printed
       rate: s log(p) / n
     panels:
-      - {title: The penalty dominates the score (2.11), measures: penalty_dominates}
-      - title: The score's 95% quantile
-        x: design
-        where: {model: parametric, C: 1}
-        measures: [score_quantile, score_bound]
-        ylabel: Λ
+      - {title: Penalty dominates (2.11), measures: penalty_dominates, scale: probability}
       - {title: The estimate of σ, measures: sigma_ratio}
-      - {title: "Condition V: estimate / σ within [0.8, 1.25]", measures: sigma_within}
+      - {title: "Condition V: [0.8, 1.25]", measures: sigma_within, scale: probability}
+  - name: bc-theory-quantile
+    title: The score's 95% quantile (n = 100, p = 500)
+    x: design
+    where: {case: paper, model: parametric, C: 1}
+    ylabel: Λ
+    labels: *names
+    panels: [{measures: [score_quantile, score_bound]}]
   - name: bc-theory-oracle
     title: The oracle in the nonparametric model (n = 100, p = 500)
     x: C
     where: {case: paper, model: nonparametric}
-    across: 3
     scale: linear
     labels: *names
     panels:
       - {measures: oracle_dimension}
       - {measures: approximation_error}
-      - {measures: [oracle_risk, greedy_oracle_risk], ylabel: Upper bound on the oracle's risk}
+      - {title: Ordered search, measures: oracle_risk, ylabel: Upper bound on its risk}
+      - {title: Greedy search, measures: greedy_oracle_risk, ylabel: Upper bound on its risk}
   - name: bc-theory-bounds
     title: Exact eigenvalues, and the bounds they give (p = 20, s = 5, C = 1)
     x: n
@@ -147,7 +148,7 @@ figures:
     where: {case: paper, model: parametric}
     estimators: [lasso]
     ylabel: Probability
-    scale: linear
+    scale: probability
     labels: *names
     panels:
       - {title: "Theorem 2, isotropic", where: {design: isotropic}, measures: &two [oracle_included, separated]}
@@ -171,7 +172,6 @@ claims:
     measure: penalty_dominates
     estimator: known_sigma
     above: 0.95
-    margin: 0.02
   - says: With sigma estimated, the penalty dominates the score with probability 90%
     source: Equations (2.11) and (2.12), allowing 5% for Condition V
     where: {case: paper}
@@ -194,7 +194,7 @@ claims:
     less_than: {measure: score_bound}
     ratio: 0.5
   - says: The restricted eigenvalue is positive in the paper's parametric designs
-    source: Condition RE
+    source: Condition RE, at c = 1.05
     where: {case: paper, model: parametric}
     measure: restricted_eigenvalue
     above: 1e-6
@@ -205,7 +205,7 @@ claims:
     estimator: lasso
     above: 0.98
   - says: The error bound beats estimating zero in most data sets
-    source: Theorem 1
+    source: The use of Theorem 1; not a claim of the paper
     by: case
     where: {case: [paper, small], model: parametric}
     measure: error_bound_vacuous
@@ -218,12 +218,12 @@ claims:
     estimator: lasso
     above: 0.98
   - says: The sparsity bound rules anything out in most data sets
-    source: Theorem 3
+    source: The use of Theorem 3; not a claim of the paper
     where: {case: small}
     measure: sparsity_bound_vacuous
     estimator: lasso
     less_than: 0.5
-  - says: The lasso includes the oracle's model at least as often as the coefficients are separated
+  - says: The lasso includes the oracle's model as often as the coefficients are separated, less 0.02
     source: Theorem 2, part 1
     where: {case: paper}
     measure: oracle_included
@@ -231,7 +231,7 @@ claims:
     above: {measure: separated}
     margin: 0.02
   - says: The columns are as nearly orthogonal as the theorem asks in most data sets
-    source: Theorem 2, part 2
+    source: The condition of Theorem 2, part 2; the paper calls it special
     where: {case: [paper, small], model: parametric}
     measure: nearly_orthogonal
     above: 0.5

@@ -22,4 +22,5 @@ figures:
   - name: wainwright
     x: t
     measures: [exact_signs]
+    scale: probability
     labels: {t: "t = n / (2 s log(p − s))"}

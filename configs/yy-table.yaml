@@ -27,7 +27,7 @@ figures:
     title: Recovery of the true model by the lasso
     show: [case, n, p, model_s]
     measures: [recoverable]
-    labels: {case: Row, model_s: q}
+    labels: {case: Example, model_s: q}
     remarks:
       In the paper:
         row1: succeeds

@@ -52,11 +52,11 @@ figures:
     title: Recovery as n grows
     x: n
     measures: [exact_support]
-    scale: linear
+    scale: probability
     labels: {normal: Normal, exponential: Exponential, uniform: Uniform, t: t(3), laplace: Laplace}
     panels:
       - {title: "Theorem 3.1: p = n^0.6, λ = n^0.9", where: {case: theorem 3.1}}
-      - {title: "Theorem and Corollary 3.2: p = exp(n^0.3), λ = n^0.8", where: {case: theorem 3.2}}
+      - {title: "Theorem 3.2: p = exp(n^0.3), λ = n^0.8", where: {case: theorem 3.2}}
       - {title: "Corollary 3.1: p = 10, λ = n^0.75", where: {case: corollary 3.1}}
       - {title: Corollary 3.1 on the design of example 1a, where: {case: corollary 3.1 on 1a}}
 
@@ -74,7 +74,7 @@ claims:
     measure: exact_support
     above: {setting: bound}
   - says: With independent columns and p = exp(n ** 0.3), recovery is within 0.01 of the stated bound
-    source: Theorem 3.2
+    source: Theorem 3.2, with its unstated constants taken as 1
     where: {case: theorem 3.2}
     measure: exact_support
     above: {setting: bound}

@@ -19,19 +19,14 @@ def caveats(folder: Folder, manifest: Manifest, summary: Summary) -> list[str]:
     found = [f"{path} is damaged or truncated, and was left out." for path in folder.damaged]
     if summary.stored < summary.wanted:
         shards = missing_shards(folder, manifest)
-        found.append(
-            f"{manifest.name} is a partial study: {summary.stored:,} of {summary.wanted:,} rows are stored. "
-            + (
-                f"Missing shards: {listing(shards, 20)}."
-                if shards
-                else "Run it again to finish it."
-            )
-        )
+        stored = f"{summary.stored:,} of {summary.wanted:,} rows are stored"
+        advice = f"Missing shards: {listing(shards, 20)}" if shards else "Run it again to finish it"
+        found.append(f"{manifest.name} is a partial study: {stored}. {advice}.")
     if summary.failures:
         first = summary.failures[0]
         found.append(
-            f"{counted(summary.failed, 'fit')} of {manifest.name} failed; the estimates leave them out "
-            f"and count them. The first is {first.estimator or 'a diagnostic'}: {first.error}\n"
+            f"{counted(summary.failed, 'fit')} of {manifest.name} failed; the estimates leave them "
+            f"out and count them. The first is {first.estimator or 'a diagnostic'}: {first.error}\n"
             f"  {replay_command(str(folder.path), first)}"
         )
     return found

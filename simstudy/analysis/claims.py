@@ -12,7 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.analysis.contrasts import Contrasts, Term, estimate_contrasts
-from simstudy.analysis.selection import Setting, describe_subset, grouped, in_words, is_numeric, matching
+from simstudy.analysis.selection import (
+    Setting,
+    describe_subset,
+    grouped,
+    in_words,
+    is_numeric,
+    matching,
+)
 from simstudy.analysis.summary import Summary
 from simstudy.arrays import Bools, Floats
 from simstudy.config.outputs import Claim, Quantity
@@ -88,7 +95,9 @@ class _Expander:
                         row["scenario"], left, right, _inequalities(claim, left, right)
                     )
 
-    def _other_side(self, other: Quantity | float, subject: Quantity, row: Setting) -> list[Term] | float:
+    def _other_side(
+        self, other: Quantity | float, subject: Quantity, row: Setting
+    ) -> list[Term] | float:
         if not isinstance(other, Quantity):
             return other
         if other.setting is None:
@@ -143,7 +152,7 @@ def intervals(contrasts: Contrasts, single: Bools, tail: Floats) -> tuple[Floats
     """Student's, or for the probability of a single event Clopper and Pearson's exact one."""
     from scipy.special import betaincinv, stdtrit
 
-    mean, count = contrasts.mean, contrasts.count
+    mean, count = contrasts.mean, contrasts.size
     reach = -stdtrit(count - 1, tail) * contrasts.mcse
     hits = np.round(mean * count)
     low = np.where(hits > 0, betaincinv(hits, count - hits + 1, tail), 0)
@@ -188,7 +197,7 @@ def judge(folder: Folder, manifest: Manifest, summary: Summary) -> list[Verdict]
     verdicts = []
     for index, (claim, comparisons) in enumerate(zip(claims, expanded, strict=True)):
         results = [min(next(outcomes) for _ in one.inequalities) for one in comparisons]
-        evidence = reasons.get(index) or _evidence(manifest, comparisons, results, means)
+        evidence = reasons.get(index) or _evidence(manifest, claim, comparisons, results, means)
         verdicts.append(_verdict(manifest, claim, comparisons, results, evidence))
     return verdicts
 
@@ -249,9 +258,10 @@ def _verdict(
 
 def _evidence(
     manifest: Manifest,
+    claim: Claim,
     comparisons: list[_Comparison],
     results: list[_Result],
-    means: dict[tuple[str, ...], float],
+    means: dict[tuple[str, str, str], float],
 ) -> str:
     """The two sides of the comparison that is least kind to the claim."""
     stored = [index for index, result in enumerate(results) if result.stored]
@@ -261,11 +271,14 @@ def _evidence(
 
     def side(terms: list[Term] | float) -> str:
         if not isinstance(terms, list):
-            return f"{terms:g}"
+            return f"{terms:.3g}"
         value = sum(term.weight * means[term[1:]] for term in terms)
         name = f"{terms[0].estimator} {terms[0].measure}".strip()
         return f"{name if len(terms) == 1 else 'difference'} {value:.3g}"
 
-    place = describe_subset(manifest.scenarios, {comparison.scenario}, manifest.axes)
-    sides = f"{side(comparison.left)} against {side(comparison.right)}"
+    covered = {one.scenario for one in comparisons}
+    rows = [row for row in manifest.scenarios if row["scenario"] in covered]
+    place = describe_subset(rows, {comparison.scenario}, manifest.axes)
+    times = f"{claim.ratio:g} times " * (claim.ratio != 1 and not claim.close_to)
+    sides = f"{side(comparison.left)} against {times}{side(comparison.right)}"
     return f"{sides} ({place})" if place else sides

@@ -32,7 +32,7 @@ class Contrasts(NamedTuple):
 
     mean: Floats
     mcse: Floats
-    count: Ints  # Replications with every term; for a bias, jackknife blocks
+    size: Ints  # Replications with every term; for a bias, jackknife blocks
     binary: Bools  # Every value was 0 or 1.
 
 

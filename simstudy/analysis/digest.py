@@ -67,7 +67,9 @@ def paired_differences(
         if count:
             pairs = row.replications if row.measure in POOLED else count
             lost = row.replications + row.failed - pairs
-            differences.append(Estimate(*row[:3], mean, mcse, pairs, lost))
+            differences.append(
+                row._replace(estimate=mean, mcse=mcse, replications=pairs, failed=lost)
+            )
     return differences
 
 
@@ -98,7 +100,7 @@ def wide_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
         body = [
             [
                 *map(row.get, keys),
-                *(figures.get((row["scenario"], label, *measures)) for label in labels),
+                *(figures.get((row["scenario"], label, measures[0])) for label in labels),
             ]
             for row in scenarios
         ]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from simstudy.config.outputs import check_condition
 from simstudy.core import names
-from simstudy.core.errors import InputError
 
 Setting = Mapping[str, Any]  # A row of scenarios.csv
 
@@ -20,9 +20,7 @@ def accepts(wanted: Any, value: Any) -> bool:
     if isinstance(wanted, list):
         return any(accepts(item, value) for item in wanted)
     if isinstance(wanted, dict):
-        low, high = wanted.get("from", -math.inf), wanted.get("to", math.inf)
-        if not (set(wanted) <= {"from", "to"} and _is_number(low) and _is_number(high)):
-            raise InputError(f"a range in `where` has the numbers `from` and `to`, not {wanted}")
+        low, high = check_condition(wanted).get("from", -math.inf), wanted.get("to", math.inf)
         return _is_number(value) and (low <= value <= high or accepts([low, high], value))
     if _is_number(wanted) and _is_number(value):
         return math.isclose(wanted, value, rel_tol=1e-9) or wanted == float(shown(value))
@@ -56,9 +54,11 @@ def distinguishing(
     """
     columns = dict.fromkeys(name for row in scenarios for name in row if name != "scenario")
     known = [name for name in axes if name in columns]
-    ranked = sorted(
-        known, key=lambda name: (name != "case", "_" in name, len(distinct(scenarios, name)))
-    )
+
+    def rank(name: str) -> tuple[int, ...]:
+        return name != "case", "_" in name, len(distinct(scenarios, name)), name not in ("n", "p")
+
+    ranked = sorted(known, key=rank)
     chosen = list(given)
     groups = len(grouped(scenarios, chosen))
     for column in [*ranked, *columns]:

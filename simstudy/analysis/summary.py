@@ -98,7 +98,7 @@ class _Tally:
         self.summary.stored += int(self.rows.sum())
         self.summary.wanted += len(self.rows) * self.manifest.replications
         often = (self.astray > 0.1 * self.rows).reshape(-1, len(self.labels)).any(axis=1)
-        scenarios = [self.manifest.scenarios[index] for index in often.nonzero()[0]]
+        scenarios = [self.manifest.scenarios[index] for index in np.flatnonzero(often)]
         # Only a rule with the option `sigma` sets its penalty by the estimate.
         self.summary.astray += [row["scenario"] for row in scenarios if "penalty_sigma" in row]
 

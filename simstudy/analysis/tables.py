@@ -144,20 +144,26 @@ _LATEX: Mapping[str, str] = {
     "\N{EM DASH}": "---",
     "\N{SCRIPT SMALL L}": r"$\ell$",
 }
-_GREEK = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"]
-_GREEK_LETTERS = {
-    unicodedata.lookup(
-        f"GREEK {'SMALL' if name.islower() else 'CAPITAL'} LETTER {name.upper().replace('MBD', 'MD')}"
-    ): f"$\\{name}$"
-    for name in _GREEK
-}
+_GREEK = {
+    "LAMDA": "lambda",
+    "OMICRON": "mathit{o}",
+    "FINAL SIGMA": "varsigma",
+}  # Unicode's odd names
+
+
+def _greek(character: str) -> str | None:
+    if not ("α" <= character <= "ω" or character in "ΓΔΘΛΞΠΣΦΨΩ"):
+        return None
+    letter = unicodedata.name(character).partition("LETTER ")[2]
+    name = _GREEK.get(letter, letter.lower())
+    return f"$\\{name if character.islower() else name.capitalize()}$"
 
 
 def _latex(text: str) -> str:
     """pdfLaTeX sets Latin letters; anything else that it would stop at becomes its code point."""
 
     def escaped(character: str) -> str:
-        known = _LATEX.get(character) or _GREEK_LETTERS.get(character)
+        known = _LATEX.get(character) or _greek(character)
         accented = unicodedata.normalize("NFD", character)[0].isascii() and ord(character) < 0x180
         return known or (
             character if accented or character in "ßøØæÆłŁ" else f"{{[U+{ord(character):04X}]}}"

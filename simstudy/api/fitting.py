@@ -111,10 +111,7 @@ def fit_method(problem: Problem, method: Method, settings: FitSettings) -> Fit:
     estimates = method.estimator.fit(problem, method.penalty, context)
     if estimates.errors:
         raise SimstudyError(f"{method.label}: {estimates.errors[0]}")
-    se = None
-    if estimates.se is not None:
-        se = np.full(problem.p, np.nan)
-        se[estimates.sparse.support] = estimates.se
+    se = None if estimates.se is None else estimates.se[0]
     numbers = estimates.offset.item(), estimates.lam.item(), estimates.sigma_hat.item()
     return Fit(method.label, estimates.sparse.to_dense(problem.p)[0], *numbers, se)
 

@@ -136,7 +136,7 @@ class Results:
         return exporting.joined_table(self.folder, self.manifest, "diagnostics").to_pandas()
 
     def data(self, scenario: str, replication: int) -> Data:
-        """Draw a data set again. This runs the code of a design, model or noise that is the user's."""
+        """Draw a data set again. This runs a user's own design, model or noise."""
         from simstudy.runner import replay
 
         found = replay.find_scenario(self._processes, scenario, replication)

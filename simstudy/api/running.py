@@ -47,7 +47,8 @@ def run(config: Source, *, dry_run: bool = False, **options: Any) -> "Results | 
     line: reps, seed, jobs, set, results, quiet, fresh, redo, max_time, until, shard and scheduler.
     """
     plan = Run([config], RunOptions(**options))
-    return plan.forecasts()[0] if dry_run else list(plan.execute(isolated=False))[0]
+    (only,) = plan.forecasts() if dry_run else plan.execute(isolated=False)
+    return only
 
 
 class Run:

@@ -54,7 +54,11 @@ class TableFits:
                 "lam": one.lam,
                 "sigma_hat": one.sigma_hat,
             }
-            | ({} if one.se is None else {"se": {self.names[j]: one.se[j] for j in one.support}})
+            | (
+                {}
+                if one.se is None
+                else {"se": dict(zip(self.names, one.se.tolist(), strict=True))}
+            )
             for one in self.fits
         }
 
@@ -71,7 +75,7 @@ def fit_table(
             raise InputError("needs a column beside the response")
     index = table.names.index(response)
     raw = np.ascontiguousarray(np.delete(table.values, index, axis=1).T)
-    layout = Layout(*raw.shape[::-1], table.names[:index] + table.names[index + 1 :])
+    layout = Layout(len(table.values), len(raw), table.names[:index] + table.names[index + 1 :])
     methods = [settings.method(entry, rule, layout) for entry in entries]
     columns = Columns(raw, settings.intercept, settings.standardize, layout.names)
     problem = Problem(columns, table.values[:, index].copy()[None])

@@ -42,19 +42,15 @@ def finished(study: Results, seconds: float, options: RunOptions, table: bool) -
     assert study.outcome is not None
     if not options.quiet:
         work = f"{counted(study.outcome.computed, 'row')} computed in {duration(seconds)}"
-        work = (
-            work if study.outcome.computed or study.outcome.stopped_early else "nothing to compute"
-        )
-        say(
-            f"{study.name}{f', shard {options.shard}' * bool(options.shard)}: {work}; results in {study.path}"
-        )
+        idle = not (study.outcome.computed or study.outcome.stopped_early)
+        name = f"{study.name}, shard {options.shard}" if options.shard else study.name
+        say(f"{name}: {'nothing to compute' if idle else work}; results in {study.path}")
     if study.outcome.stopped_early:
         say("Stopped at --max-time. Finished work is saved; the same command goes on from there.")
     if table and not options.shard and study.totals.estimates:
         print(study.glance().aligned(), end="", flush=True)
-        say(
-            f"Standard errors in brackets. For everything: simstudy summary {shlex.quote(str(study.path))}"
-        )
+        folder = shlex.quote(str(study.path))
+        say(f"Standard errors in brackets. For everything: simstudy summary {folder}")
     if study.outcome.summarised or study.outcome.failed:
         say(*study.caveats(), None if options.quiet else study.noise_caveat())
 
@@ -108,9 +104,8 @@ def fits(fitted: TableFits, style: str) -> None:
         print(fitted.table(everything=True).csv(), end="")
     else:
         print(fitted.table(everything=False).aligned(), end="", flush=True)
-        say(
-            f"{fitted.response} on {counted(len(fitted.names), 'column')}, {counted(fitted.rows, 'row')}. Columns that no estimator selects are left out."
-        )
+        size = f"{counted(len(fitted.names), 'column')}, {counted(fitted.rows, 'row')}"
+        say(f"{fitted.response} on {size}. Columns that no estimator selects are left out.")
 
 
 def _without_nan(value: Any) -> Any:

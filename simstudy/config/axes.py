@@ -87,6 +87,8 @@ def alternatives(node: Node, lookup: Lookup, vector: bool = False) -> list[Node]
         return [node]
     found: list[Node] = []
     for item in node.value:
+        if isinstance(item.value, list) and not vector:
+            item.fail("a list inside a list is not an axis; for a vector write {literal: [...]}")
         found += _range(item, lookup) if is_range(item) else [item]
         check_count(node, len(found))
     if not found:

@@ -32,7 +32,9 @@ class Entry(NamedTuple):
     def rule(self, study_rule: Spec | None) -> Spec:
         """The estimator's penalty: its own, or else the study's, or else its default."""
         default = getattr(self.spec.builtin or Estimator, "default_rule", None)
-        inherited = study_rule or default_spec("penalty", default or "simulated")
+        inherited = study_rule or default_spec(
+            "penalty", default or "simulated", self.spec.kind.where
+        )
         return read_specs("penalty", self.penalty, [inherited])[0] if self.penalty else inherited
 
     def method(self, rule: Spec, scope: Scope, layout: Layout) -> Method:

@@ -1,17 +1,28 @@
 """What a config says about its figures and claims. A results folder keeps these as they are."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from simstudy.core.columns import POOLED
 from simstudy.core.component import Options
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.names import check_file_name
 
-Where = dict[str, Any]  # Column: a value, a list of values, or {from, to}
 
+def check_condition(wanted: Any) -> Any:
+    """A condition on a column is a value, {from, to} with either end open, or a list of these."""
+    if isinstance(wanted, list):
+        return list(map(check_condition, wanted))
+    if isinstance(wanted, dict):
+        numbers = all(type(end) in (int, float) for end in wanted.values())
+        if not numbers or not set(wanted) <= {"from", "to"}:
+            raise InputError(f"a range here has the numbers `from` and `to`, not {wanted}")
+    return wanted
+
+
+Where = dict[str, Annotated[Any, AfterValidator(check_condition)]]
 Reference = tuple[str, str, str]  # (option, "measure" | "estimator" | "column", name)
 
 
@@ -28,7 +39,7 @@ class Panel(Options):
     estimators: tuple[str, ...] = ()
     where: Where = {}
     ylabel: str | None = None
-    scale: Literal["auto", "linear", "log"] = "auto"
+    scale: Literal["auto", "linear", "log", "probability"] = "auto"
 
     @field_validator("measures", "estimators", mode="before")
     @classmethod

@@ -40,7 +40,9 @@ class Scenario:
     def batch(self) -> tuple[Any, ...]:
         """Scenarios of one group and batch differ only in y, so they are fitted together."""
         methods = [(method.estimator.key, method.penalty.key) for method in self.methods]
-        others = [item and item.key for item in (*self.measures.values(), *self.diagnostics.values())]
+        others = [
+            item and item.key for item in (*self.measures.values(), *self.diagnostics.values())
+        ]
         return (self.intercept, self.standardize, *methods, *others)
 
 
@@ -71,7 +73,12 @@ class ScenarioBuilder:
         identity |= {"case": case} | {family: part.identity for family, part in parts.items()}
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 
-        columns = {"scenario": f"s{digest[:11]}", "case": case, "n": layout.n, "p": layout.p}
+        columns: dict[str, Any] = {
+            "scenario": f"s{digest[:11]}",
+            "case": case,
+            "n": layout.n,
+            "p": layout.p,
+        }
         columns |= {family: part.name for family, part in parts.items()}
         columns |= numbers | {"sigma": process.sigma} | switches
         for family, part in parts.items():
@@ -85,7 +92,8 @@ class ScenarioBuilder:
             f"s{digest[:11]}",
             columns,
             process,
-            *switches.values(),
+            switches["intercept"],
+            switches["standardize"],
             tuple(
                 entry.method(self._rule(entry, study_rule), scope, layout)
                 for entry in self._lists["estimator"]
@@ -126,7 +134,9 @@ class ScenarioBuilder:
             node.fail("the signal is zero here, so no noise level gives this ratio; use `sigma`")
         return process._replace(sigma=math.sqrt(signal / point.value("snr")) / process.noise_sd)
 
-    def _measures(self, family: str, point: Point, case: str | None, process: Process) -> dict[str, Any]:
+    def _measures(
+        self, family: str, point: Point, case: str | None, process: Process
+    ) -> dict[str, Any]:
         built: dict[str, Any] = {}
         for entry in self._lists[family]:
             label, spec = entry.label, entry.spec

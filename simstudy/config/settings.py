@@ -2,7 +2,7 @@
 
 import keyword
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from simstudy.config.nodes import Node, from_python, parse_yaml
@@ -30,17 +30,19 @@ _OTHER_NOISE_LEVEL = {"sigma": "snr", "snr": "sigma"}
 Overrides = Mapping[str, Any] | Iterable[str]
 
 
-def _default_components() -> dict[str, list[Spec]]:
-    return {family: [default_spec(family, kind)] for family, kind in COMPONENTS.items()}
-
-
 @dataclass(frozen=True)
 class Settings:
     """As written: any value may still be a list, a range or a formula."""
 
-    values: dict[str, Node] = field(default_factory=dict)  # Numbers, switches and `let` names
-    components: dict[str, list[Spec]] = field(default_factory=_default_components)
+    values: dict[str, Node]  # Numbers, switches and `let` names
+    components: dict[str, list[Spec]]
     penalty_given: bool = False
+
+    @staticmethod
+    def read(entries: Mapping[str, Node], where: str) -> "Settings":
+        """The defaults, which count as written at `where`, updated by the entries."""
+        defaults = {name: [default_spec(name, kind, where)] for name, kind in COMPONENTS.items()}
+        return Settings({}, defaults).updated(entries)
 
     def updated(self, entries: Mapping[str, Node]) -> "Settings":
         values, components = dict(self.values), dict(self.components)
@@ -87,7 +89,9 @@ def overridden(config: dict[str, Node], dotted: str, value: Node) -> dict[str, N
         key = names.choose("key", path[0], STUDY_KEYS)
     config = {name: node for name, node in config.items() if name != _OTHER_NOISE_LEVEL.get(key)}
     if key in COMPONENTS:
-        inherited = Settings().updated({key: config[key]} if key in config else {}).components[key]
+        inherited = Settings.read(
+            {key: config[key]} if key in config else {}, value.where
+        ).components[key]
         for name in reversed(path[1:]):
             value = value.holding({name: value})
         specs = [spec.as_node() for spec in read_specs(key, value, inherited)]

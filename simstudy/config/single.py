@@ -53,7 +53,7 @@ def fit_settings(
             for item in parse_yaml(part, f"--estimator {part}", numbered=False).items():
                 entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
                 items.append(item.holding(entries | options))
-    rules = Settings().updated(penalty).components["penalty"] if penalty else []
+    rules = Settings.read(penalty, "--set").components["penalty"] if penalty else []
     if len(rules) > 1:
         raise InputError("--set penalty: give one rule")
     return settings, read_entries("estimator", Node(items, ""), None), next(iter(rules), None)

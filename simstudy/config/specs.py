@@ -115,8 +115,8 @@ def _known_values(options: dict[Any, Node], scope: Scope) -> Iterator[tuple[str,
                     yield name, scope.lookup(name)
 
 
-def default_spec(family: str, kind: str) -> Spec:
-    return Spec(family, Node(kind, "", family), {})
+def default_spec(family: str, kind: str, where: str) -> Spec:
+    return Spec(family, Node(kind, where, family), {})
 
 
 def pop_entry(entries: dict[str, Node], name: str) -> Node | None:

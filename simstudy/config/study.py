@@ -122,7 +122,7 @@ class _StudyReader:
         return self.config.get(key, Node(None, self.root.where, key))
 
     def _grids(self) -> dict[str | None, Grid]:
-        top = Settings().updated(self.config)
+        top = Settings.read(self.config, self.root.where)
         grids: dict[str | None, Grid] = {}
         for case in self._node("cases").items():
             entries = case.mapping(["label", *SETTINGS], "setting")
@@ -134,7 +134,9 @@ class _StudyReader:
         return grids or {None: Grid(top, self.root, self.scope)}
 
     def _lists(self, grid: Grid, cases: list[str]) -> dict[str, list[Entry]]:
-        self.config.setdefault("estimators", from_python(DEFAULT_ESTIMATORS, "", "estimators"))
+        self.config.setdefault(
+            "estimators", from_python(DEFAULT_ESTIMATORS, self.root.where, "estimators")
+        )
         nodes = {name: self._node(f"{name}s") for name in ("estimator", "measure", "diagnostic")}
         always = (*STANDARD_MEASURES, *POOLED)  # Listing one of these changes nothing.
         extra = [node for node in nodes["measure"].items() if not names.match(node.value, always)]

@@ -80,8 +80,14 @@ def _find_delimiter(text: str) -> str:
     def merit(delimiter: str) -> tuple[float, bool]:
         rows = _rows(text, delimiter, _SAMPLED_ROWS)
         width = _usual_width(rows)
-        header = any(len(row.cells) >= width - 1 for row in rows if not _is_number(row.cells[-1]))
-        if width == 1:  # One column is the reading of last resort.
+        titled = [row for row in rows if not _is_number(row.cells[-1])]
+        header = (
+            any(len(row.cells) >= max(width - 1, 2) for row in [rows[0], *titled])
+            if rows
+            else False
+        )
+        # One name over pairs of numbers is one column with decimal commas.
+        if width == 1 or (delimiter == "," and width == 2 and not header):
             return 0.0, delimiter == ";"
         cells = [cell for row in rows if len(row.cells) == width for cell in row.cells[:50]]
         return sum(map(_is_number, cells[-500:])) / len(cells[-500:]), header

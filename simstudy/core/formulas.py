@@ -54,6 +54,8 @@ def _parse(text: str) -> ast.expr:
             f"'{text}' has a comma: write decimals with a point (0.5), thousands with no "
             "separator (1000), and a list in brackets ([1, 2])"
         )
+    if re.match(r"\d{4}-\d\d-\d\d", text):
+        raise InputError(f"'{text}' is a date, not a number")
     if "^" in text:
         raise InputError(f"'{text}': write a power as **, not ^")
     try:

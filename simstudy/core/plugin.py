@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import ConfigDict
@@ -28,7 +28,7 @@ class Plugin(Component):
     arguments: dict[str, Any]
 
     @classmethod
-    def wrap(cls, target: Any, options: Mapping[str, Any], scope: Scope) -> Self:
+    def wrap(cls, target: Any, options: Mapping[str, Any], scope: Scope) -> "Plugin":
         arguments = {str(name): _worked_out(value, scope) for name, value in options.items()}
         plugin = cls.model_construct(code=Code.find(target, scope.folder), arguments=arguments)
         plugin._check_arguments()

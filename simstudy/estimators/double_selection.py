@@ -55,7 +55,7 @@ class PostDoubleSelection(Estimator):
 
         estimates = report(problem, *with_residual_sd(problem, fits))
         errors = _robust_errors(residuals(problem, fits), unexplained, problem.n, controls.sum(1))
-        estimates.se = np.where(fits.sparse.support == target, errors[fits.sparse.owners], np.nan)
+        estimates.se = np.where(np.arange(problem.p) == target, errors[:, None], np.nan)
         spanned = (unexplained**2).sum(axis=1) <= 1e-14 * (on_target.Y**2).sum()
         for row in np.flatnonzero(spanned | ~np.isfinite(errors)):
             estimates.errors[int(row)] = "the selected columns leave no variation to estimate from"

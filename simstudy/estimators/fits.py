@@ -1,7 +1,7 @@
 """Batches of fits: as asked for, as solved on the scaled columns, and as reported."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,8 @@ class Fits(NamedTuple):
         return Fits(Sparse.stack(list(sparses)), *map(np.concatenate, columns))
 
     def take(self, rows: Ints) -> "Fits":
-        return Fits(self.sparse.take(rows), *(values[rows] for values in self[1:]))
+        columns: list[Any] = [values[rows] for values in self[1:]]
+        return Fits(self.sparse.take(rows), *columns)
 
     def updated(self, rows: Ints, newer: "Fits") -> "Fits":
         """With the given rows replaced by those of `newer`."""
@@ -68,7 +69,7 @@ class Estimates:
     lam: Floats
     sigma_hat: Floats
     errors: dict[int, str] = field(default_factory=dict)  # Why a row failed
-    se: Floats | None = None  # Beside each coefficient, if the estimator has its own
+    se: Floats | None = None  # For every column, if the estimator has its own; NaN where not
     extras: dict[str, Floats] = field(default_factory=dict)
 
     @staticmethod

@@ -47,7 +47,7 @@ def prepare(raw: Floats, centre: bool, rescale: bool) -> Prepared:
     if raw.flags.c_contiguous:
         rows[:count, :n] = raw
     else:
-        kernels.columns.transpose(np.require(raw.T, requirements="CW"), rows)
+        kernels.columns.transpose(np.require(raw.T, requirements=["C", "W"]), rows)
     means, scales = np.empty(count), np.empty(count)
     kernels.columns.standardise(rows, n, centre, rescale, means, scales)
     return Prepared(rows, means, scales)

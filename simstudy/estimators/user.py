@@ -32,7 +32,9 @@ class UserEstimator(Plugin, Estimator):
             numbers["lam"][:], numbers["sigma_hat"][:] = choice.fits.lam, choice.sigma_hat
         for row in range(count):
             try:
-                result = self._read(self._fit_one(target, problem, row, choice, context), problem.p)
+                result = self._checked(
+                    self._fit_one(target, problem, row, choice, context), problem.p
+                )
             except Exception as error:
                 errors[row] = context.explain(error)
                 continue
@@ -46,7 +48,7 @@ class UserEstimator(Plugin, Estimator):
                 numbers[name][row] = value
         sparse = Sparse.from_dense(coef)
         own = numbers.pop("intercept"), numbers.pop("lam"), numbers.pop("sigma_hat")
-        return Estimates(sparse, *own, errors, se if se is None else se[coef != 0], numbers)
+        return Estimates(sparse, *own, errors, se, numbers)
 
     def _fit_one(
         self, target: Any, problem: Problem, row: int, choice: Choice | None, context: Context
@@ -71,7 +73,7 @@ class UserEstimator(Plugin, Estimator):
         model.fit(X, y)
         return getattr(model, "intercept_", 0.0), model.coef_
 
-    def _read(self, result: Any, p: int) -> dict[str, Any]:
+    def _checked(self, result: Any, p: int) -> dict[str, Any]:
         """Whichever form the code returned, as checked numbers by name."""
         pair = isinstance(result, tuple | list) and len(result) == 2 and np.ndim(result[1]) > 0
         if pair:

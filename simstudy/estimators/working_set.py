@@ -8,7 +8,7 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Floats, Ints, Sparse, aligned, aligned_zeros, padded
-from simstudy.estimators.problem import Problem, new_workspace
+from simstudy.estimators.problem import Problem, Workspace, new_workspace
 
 _FEWEST_ADDED = 48
 
@@ -17,7 +17,9 @@ class WorkingSet:
     def __init__(self, problem: Problem, most: int) -> None:
         self._problem, self._most = problem, most
         self._members: Ints = np.zeros(0, np.int64)
-        self._Z, self._products = problem.columns.Z[:0], np.zeros((0, 0))
+        self._Z: Floats = problem.columns.Z[:0]
+        self._products: Floats = np.zeros((0, 0))
+        self.workspace: Workspace
         self._outside = problem.columns.scales > 0
         self._rounding = 10 * kernels.lasso.ROUNDING * np.abs(problem.scores).max(axis=1)
         self._add(self._members)
@@ -84,5 +86,6 @@ class WorkingSet:
         self.scores = self.narrow(problem.scores, 0.0)
         workspace = new_workspace(kernels.gram.full_gram(Z, problem.n, products), self._most)
         if old:
-            kernels.lasso.carry_over(*self.workspace[1:], *workspace[1:])
+            _, factor, active = self.workspace
+            kernels.lasso.carry_over(factor, active, workspace.factor, workspace.active)
         self.workspace = workspace

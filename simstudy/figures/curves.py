@@ -9,6 +9,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from simstudy.analysis.selection import shown
+from simstudy.arrays import Floats
 from simstudy.config.outputs import Figure
 from simstudy.figures import style
 from simstudy.figures.layout import Curve, Plot, plots_of
@@ -22,37 +23,46 @@ def draw_curves(source: Source, figure: Figure) -> Canvas | None:
     curves = [curve for plot in plots for curve in plot.curves]
     if not curves:
         return None
-    canvas, all_axes = style.canvas(
-        math.ceil(len(plots) / across), across, 2.6 if figure.panels else 2.2
-    )
     names = [{curve.factors for curve in plot.curves} for plot in plots]
-    shared = not figure.panels or all(found == names[0] for found in names)
+    shared = not figure.panels or all(found & names[0] for found in names)
+    canvas, all_axes = style.canvas(math.ceil(len(plots) / across), across, 2.2 if shared else 2.8)
+    logarithmic = {plot.ylabel for plot in plots if _flattens(plot)}
     legend: dict[str, Any] = {}
     for index, (axes, plot) in enumerate(zip(all_axes, plots, strict=False)):
+        log = plot.scale == "log" or (plot.scale == "auto" and plot.ylabel in logarithmic)
         lines = _draw(axes, plot, _styles(curves if shared else plot.curves))
+        _scale_y(axes, plot, log)
         below = plots[index + across] if index + across < len(plots) else None
         axes.set_xlabel("" if shared and below and below.xlabel == plot.xlabel else plot.xlabel)
-        repeats = index % across and plots[index - 1].ylabel == plot.ylabel and not figure.panels
-        axes.set_ylabel("" if repeats else plot.ylabel)
+        if not (index % across and plots[index - 1].ylabel == plot.ylabel):
+            axes.set_ylabel(plot.ylabel + " (log scale)" * (log and len(plot.ylabel) < 24))
         axes.set_title(plot.title)
         if shared:
             legend |= lines
         elif len(lines) > 1:
-            axes.legend(lines.values(), lines, fontsize=7, handlelength=2.8, labelspacing=0.25)
+            place: dict[str, Any] = {
+                "loc": "upper center",
+                "bbox_to_anchor": (0.5, -0.22),
+                "ncols": 2,
+            }
+            axes.legend(lines.values(), lines, fontsize=6.5, columnspacing=0.8, **place)
     for axes in all_axes[len(plots) :]:
         axes.remove()
     if legend:
-        room = canvas.get_figwidth() // (0.72 + 0.062 * max(map(len, legend)))
-        rows = math.ceil(len(legend) / max(room, 1))
-        canvas.set_figheight(canvas.get_figheight() + 0.18 * (rows - 1))
-        canvas.legend(
-            legend.values(),
-            legend,
-            loc="outside lower center",
-            ncols=math.ceil(len(legend) / rows),
-            columnspacing=1.4,
-        )
+        _add_legend(canvas, legend)
     return canvas
+
+
+def _add_legend(canvas: Canvas, lines: dict[str, Any]) -> None:
+    """Below the panels, in as few rows as fit."""
+    widths = sorted((0.62 + 0.064 * len(name) for name in lines), reverse=True)
+    most = max(int((np.cumsum(widths) <= canvas.get_figwidth()).sum()), 1)
+    rows = math.ceil(len(lines) / most)
+    canvas.set_figheight(canvas.get_figheight() + 0.18 * (rows - 1))
+    across = math.ceil(len(lines) / rows)
+    canvas.legend(
+        lines.values(), lines, loc="outside lower center", ncols=across, columnspacing=1.2
+    )
 
 
 def _styles(curves: list[Curve]) -> dict[tuple[str, ...], dict[str, Any]]:
@@ -80,9 +90,8 @@ def _draw(axes: Axes, plot: Plot, styles: dict[tuple[str, ...], dict[str, Any]])
         if numeric:
             band = curve.estimate - reach, curve.estimate + reach
             axes.fill_between(curve.x, *band, color=look["color"], alpha=0.2, linewidth=0)
-            gap = (
-                math.ceil(len(curve.x) / 7) if len(curve.x) > 10 else 1
-            )  # Staggered, so none hides another
+            # Markers are staggered, so that equal curves both show.
+            gap = math.ceil(len(curve.x) / 7) if len(curve.x) > 12 else 1
             (line,) = axes.plot(curve.x, curve.estimate, markevery=(index % gap, gap), **look)
         else:
             dodge = 0.7 * ((index + 0.5) / len(plot.curves) - 0.5)
@@ -96,24 +105,20 @@ def _draw(axes: Axes, plot: Plot, styles: dict[tuple[str, ...], dict[str, Any]])
         _scale_x(axes, places)
     elif places:
         _name_x(axes, list(map(shown, places)))
-    if plot.curves:
-        _scale_y(axes, plot)
     return lines
+
+
+def _unevenness(x: Floats) -> float:
+    return float(np.diff(x).std() / np.ptp(x))
 
 
 def _scale_x(axes: Axes, places: list[float]) -> None:
     """Logarithmic where the values are spaced more evenly that way."""
     x = np.sort(places)
-    if (
-        len(x) > 2
-        and x[0] > 0
-        and x[-1] > 5 * x[0]
-        and np.diff(np.log(x / x[0])).std() / np.log(x[-1] / x[0])
-        < 0.5 * np.diff(x).std() / np.ptp(x)
-    ):
+    if x[0] > 0 and x[-1] > 5 * x[0] and _unevenness(np.log(x)) < _unevenness(x) / 2:
         style.use_log_scale(axes, "x", x)
         if len(x) <= 7:
-            axes.set_xticks(x, [shown(float(f"{value:.4g}")) for value in x])
+            axes.set_xticks(x, [f"{value:.0f}" if value >= 100 else f"{value:.2g}" for value in x])
     elif len(x) <= 4:
         axes.set_xticks(x)
     else:
@@ -125,19 +130,24 @@ def _scale_x(axes: Axes, places: list[float]) -> None:
 
 def _name_x(axes: Axes, names: list[str]) -> None:
     slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(names)), names, **(slanted if len("".join(names)) > 24 else {}))
+    axes.set_xticks(range(len(names)), names, **(slanted if len("".join(names)) > 36 else {}))
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.xaxis.grid(False)
 
 
-def _scale_y(axes: Axes, plot: Plot) -> None:
-    """Logarithmic where one curve would flatten the others."""
-    values = np.concatenate([curve.estimate for curve in plot.curves])
+def _flattens(plot: Plot) -> bool:
+    """Whether, on a linear scale, one curve of errors would press the others together."""
     peaks = [curve.estimate.max() for curve in plot.curves if not curve.is_reference] or [0]
-    flattened = values.min() >= 0 and max(peaks) > 5 * min(peaks) > 0 and max(peaks) != 1
-    if plot.scale == "log" or (plot.scale == "auto" and flattened):
+    return plot.is_error and max(peaks) > 4 * min(peaks) > 0
+
+
+def _scale_y(axes: Axes, plot: Plot, log: bool) -> None:
+    values = np.concatenate([curve.estimate for curve in plot.curves] or [np.zeros(1)])
+    if log:
         style.use_log_scale(axes, "y", values)
         return
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    if 0 <= values.min() < 0.3 * values.max():
+    if plot.scale == "probability":
+        axes.set_ylim(-0.03, 1.03)
+    elif 0 <= values.min() < 0.3 * values.max():
         axes.set_ylim(bottom=-0.03 * values.max())

@@ -1,8 +1,9 @@
 """Which figures a study gets, and which curves go in which panel."""
 
+import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from simstudy.analysis import selection
 from simstudy.analysis.digest import main_measures
 from simstudy.analysis.selection import Setting
 from simstudy.arrays import Floats
-from simstudy.config.outputs import Figure, Panel
+from simstudy.config.outputs import Figure
 from simstudy.figures.source import Source, heading, present, short_labels
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_FIGURES = 4, 6, 48
@@ -30,6 +31,7 @@ class Plot(NamedTuple):
     xlabel: str
     ylabel: str
     scale: str
+    is_error: bool  # Such measures can differ between estimators by orders of magnitude.
     curves: list[Curve]
 
 
@@ -62,7 +64,7 @@ def _default_figures(source: Source) -> Iterator[Figure]:
         )
 
 
-def _x_axis(source: Source, scenarios: list[Setting], asked: str | None) -> str | None:
+def _x_axis(source: Source, scenarios: Sequence[Setting], asked: str | None) -> str | None:
     """The setting asked for, unless it is constant here while another varies."""
     columns, x = selection.distinguishing(scenarios, source.manifest.axes), source.column(asked)
     if x and (
@@ -76,66 +78,64 @@ def _x_axis(source: Source, scenarios: list[Setting], asked: str | None) -> str 
 def plots_of(source: Source, figure: Figure) -> tuple[list[Plot], int]:
     """The panels in reading order, and how many stand in a row."""
     scenarios = selection.matching(source.manifest.scenarios, figure.where)
-    if figure.panels:
-        plots = []
-        for panel in figure.panels:
-            merged = figure.model_copy(
-                update=panel.model_dump(exclude_unset=True) | {"title": panel.title}
-            )
-            plots.append(_plot(source, figure, merged, selection.matching(scenarios, panel.where)))
-        plots = [plot for plot in plots if plot.curves]
-        return plots, min(figure.across, len(plots))
-    measures = present(figure.measures or main_measures(source.manifest), source.measures)
-    by_row, by_column = (
-        list(filter(None, [source.column(c)])) for c in (figure.rows, figure.columns)
-    )
-    rows, columns = selection.grouped(scenarios, by_row), selection.grouped(scenarios, by_column)
+    if not figure.panels:
+        return _grid(source, figure, scenarios)
     plots = []
-    for measure in measures[: None if figure.measures else _MOST_ROWS]:
-        for row in rows.values():
-            for column in columns.values():
-                both = [one for one in row if one in column]
-                titled = by_row or len(plots) < len(columns)
-                title = selection.in_words(
-                    {**row[0], **{c: column[0].get(c) for c in by_column}},
-                    by_row + by_column,
-                    short_labels(figure),
-                )
-                panel = figure.model_copy(
-                    update={"measures": (measure,), "title": title if titled else None}
-                )
-                plots.append(_plot(source, figure, panel, both))
-    if len(columns) == 1 and not by_row and len(plots) > 1:
+    for panel in figure.panels:
+        own = panel.model_dump(exclude_unset=True) | {"title": panel.title}
+        rows = selection.matching(scenarios, panel.where)
+        plots.append(_plot(source, figure.model_copy(update=own), rows))
+    plots = [plot for plot in plots if plot.curves]
+    return plots, min(figure.across, len(plots))
+
+
+def _grid(source: Source, figure: Figure, scenarios: list[Setting]) -> tuple[list[Plot], int]:
+    """A row for each measure and each value of `rows`; a column for each value of `columns`."""
+    measures = present(figure.measures or main_measures(source.manifest), source.measures)
+    down, across = source.column(figure.rows) or "", source.column(figure.columns) or ""
+    rows, columns = selection.distinct(scenarios, down), selection.distinct(scenarios, across)
+    cells, plots = selection.grouped(scenarios, [down, across]), list[Plot]()
+    shown = measures[: None if figure.measures else _MOST_ROWS]
+    for measure, row, column in itertools.product(shown, rows, columns):
+        title = selection.in_words(
+            {down: row, across: column}, [down, across], short_labels(figure)
+        )
+        own = {
+            "measures": (measure,),
+            "title": title if down or len(plots) < len(columns) else None,
+        }
+        plots.append(_plot(source, figure.model_copy(update=own), cells.get((row, column), [])))
+    if len(rows) == len(columns) == 1 and len(plots) > 1:
         return plots, 3 if len(plots) % 3 == 0 else 2
     return plots, len(columns)
 
 
-def _plot(source: Source, figure: Figure, panel: Panel, scenarios: list[Setting]) -> Plot:
-    manifest, labels = source.manifest, short_labels(figure)
+def _plot(source: Source, panel: Figure, scenarios: list[Setting]) -> Plot:
+    manifest, labels = source.manifest, short_labels(panel)
     measures = present(panel.measures, source.measures)
     estimators = present(panel.estimators, manifest.estimators) or manifest.estimators
     x = _x_axis(source, scenarios, panel.x) if scenarios else None
     splits = selection.distinguishing(scenarios, manifest.axes, [x] if x else [])
+    names_estimator = len(estimators) > 1 or len(measures) + len(splits) == 1
     curves = []
     for measure in measures:
         for estimator in [""] if measure in manifest.diagnostics else estimators:
             for rows in selection.grouped(scenarios, splits).values():
                 factors = (
-                    labels.get(estimator, estimator)
-                    * (len(estimators) > 1 or len(measures) + len(splits) == 1),
-                    heading(figure, measure) * (len(measures) > 1),
-                    selection.in_words(rows[0], splits, labels),
+                    labels.get(estimator, estimator) * names_estimator,
+                    heading(panel, measure) * (len(measures) > 1),
+                    *(selection.in_words(rows[0], [column], labels) for column in splits[::-1]),
                 )
                 if points := _points(source, rows, x, estimator, measure):
                     places, estimates, errors = zip(*points, strict=True)
                     is_oracle = estimator == "oracle" and len(measures) == 1
-                    named = tuple(filter(None, factors))
-                    curves.append(
-                        Curve(named, is_oracle, list(places), np.array(estimates), np.array(errors))
-                    )
-    ylabel = panel.ylabel or (heading(figure, measures[0]) if len(measures) == 1 else "")
-    xlabel = heading(figure, x) if x and x != "case" else ""
-    return Plot(panel.title or "", xlabel, ylabel, panel.scale, curves)
+                    named = [labels.get(place, place) for place in places]
+                    figures = np.array(estimates), np.array(errors)
+                    curves.append(Curve(tuple(filter(None, factors)), is_oracle, named, *figures))
+    ylabel = panel.ylabel or (heading(panel, measures[0]) if len(measures) == 1 else "")
+    xlabel = heading(panel, x) if x and x != "case" else ""
+    is_error = all("risk" in name or "error" in name for name in measures)
+    return Plot(panel.title or "", xlabel, ylabel, panel.scale, is_error, curves)
 
 
 def _points(

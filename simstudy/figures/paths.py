@@ -1,6 +1,7 @@
 """The lasso path of each scenario's first data set."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -70,7 +71,7 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
 def right_stretches(lams: Floats, coefs: Floats, theta: Floats) -> list[tuple[float, float]]:
     """The ranges of the penalty over which every sign is right."""
     right = (np.sign(coefs[1:] + coefs[:-1]) == np.sign(theta)).all(axis=1)
-    return [(lams[knot + 1], lams[knot]) for knot in right.nonzero()[0]]
+    return [(lams[knot + 1], lams[knot]) for knot in np.flatnonzero(right)]
 
 
 def _draw(axes: Axes, lams: Floats, coefs: Floats, theta: Floats) -> None:
@@ -80,19 +81,20 @@ def _draw(axes: Axes, lams: Floats, coefs: Floats, theta: Floats) -> None:
     )
     # Straight in the penalty is curved on a log axis, so points are added between the knots.
     grid = np.unique(np.concatenate([np.geomspace(low, 1.15 * top, 150), lams[lams > low]]))
-    curves = {
-        j: np.interp(grid, lams[::-1], coefs[::-1, j]) for j in coefs.any(axis=0).nonzero()[0]
-    }
+    shown = np.flatnonzero(coefs.any(axis=0) | (theta != 0))
+    curves = {j: np.interp(grid, lams[::-1], coefs[::-1, j]) for j in shown}
     wrong = [j for j in curves if theta[j] == 0 and curves[j].any()]
     first = max(wrong, key=lambda j: curves[j].nonzero()[0][-1], default=None)
     faint = [np.column_stack([grid, curves[j]]) for j in wrong if j != first]
     axes.add_collection(LineCollection(faint, colors=style.GREY, linewidths=0.4))
     labelled = []
     for index, j in enumerate(np.argsort(-np.abs(theta), kind="stable")[: np.count_nonzero(theta)]):
-        look = style.line_style(index % (len(style.COLOURS) - 1)) | {"marker": "", "linewidth": 1.5}
-        if j in curves:
-            axes.plot(grid, curves[j], zorder=3, **look)
-            labelled += [(curves[j][0], f"X{j + 1}", look["color"])] * (index < _MOST_LABELS)
+        look: dict[str, Any] = style.line_style(index % (len(style.COLOURS) - 1)) | {
+            "marker": "",
+            "linewidth": 1.5,
+        }
+        axes.plot(grid, curves[j], zorder=3, **look)
+        labelled += [(curves[j][0], f"X{j + 1}", look["color"])] * (index < _MOST_LABELS)
     if first is not None:
         axes.plot(grid, curves[first], color="black", linewidth=0.9)
         labelled.append((curves[first][0], f"X{first + 1}", "black"))

@@ -98,10 +98,14 @@ def use_log_scale(axes: Axes, name: str, values: Floats) -> None:
     ticks = np.outer(powers[:: 1 + len(powers) // 8], steps).ravel().tolist()
     if values.min() < floor / 3:
         getattr(axes, f"set_{name}scale")("symlog", linthresh=floor, linscale=0.35)
-        getattr(axes, f"set_{name}lim")(min(values.min(), 0), high * 1.4)
+        getattr(axes, f"set_{name}lim")(min(values.min(), 0) - 0.2 * floor, high * 1.4)
         ticks = [0, *ticks]
     else:
         getattr(axes, f"set_{name}scale")("log")
     axis.set_major_locator(ticker.FixedLocator(ticks))
     axis.set_minor_locator(ticker.NullLocator())
-    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axis.set_major_formatter(ticker.FuncFormatter(_plain_number))
+
+
+def _plain_number(value: float, position: int) -> str:
+    return f"{value:,.0f}" if 1e4 <= value < 1e8 else f"{value:g}"

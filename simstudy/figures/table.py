@@ -1,5 +1,7 @@
 """A table of estimates, as a figure and as files for a paper."""
 
+from typing import Any
+
 from matplotlib.figure import Figure as Canvas
 
 from simstudy.analysis import selection
@@ -33,14 +35,12 @@ def table_of(source: Source, figure: Figure) -> Table:
             heading(figure, measure) * (len(measures) > 1 or not label),
         ]
         header.append(": ".join(filter(None, words)))
-    rows = []
+    rows: list[list[Any]] = []
     for row in scenarios:
         found = [source.estimates.get((row["scenario"], *cell)) for cell in cells]
-        rows.append(
-            [labels.get(row.get(name), row.get(name)) for name in settings]
-            + [texts.get(row["case"], "") for texts in figure.remarks.values()]
-            + [one and Estimate(one.estimate, one.mcse) for one in found]
-        )
+        values = [labels.get(str(row.get(name)), row.get(name)) for name in settings]
+        remarks = [texts.get(row["case"], "") for texts in figure.remarks.values()]
+        rows.append([*values, *remarks, *(one and Estimate(*one[3:5]) for one in found)])
     return Table(header, rows)
 
 

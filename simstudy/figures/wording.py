@@ -28,8 +28,9 @@ def overview(manifest: Manifest) -> str:
     )
     return (
         f"The study has {counted(len(manifest.scenarios), 'scenario')}. In each it draws "
-        f"{counted(manifest.replications, 'data set')} from y = Xθ + ε (seed {manifest.seed}){fitted}. "
-        "Scenarios with the same design and size share X and the noise, so comparisons are paired."
+        f"{counted(manifest.replications, 'data set')} from y = Xθ + ε "
+        f"(seed {manifest.seed}){fitted}. Scenarios with the same design and size share X and the "
+        "noise, so comparisons are paired."
     )
 
 
@@ -40,9 +41,10 @@ def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
         if name in _COMPONENTS:
             groups = selection.grouped(scenarios, [name]).values()
             rows.append((name.capitalize(), [_component(name, group) for group in groups]))
-        elif name != "scenario" and name.partition("_")[0] not in _COMPONENTS:
-            if values := _values(scenarios, name):
-                rows.append((_SETTINGS.get(name, name), [values]))
+        elif name.partition("_")[0] not in (*_COMPONENTS, "scenario") and (
+            values := _values(scenarios, name)
+        ):
+            rows.append((_SETTINGS.get(name, name), [values]))
     listed = {
         "estimator": manifest.estimators,
         "measure": manifest.definitions["measures"],

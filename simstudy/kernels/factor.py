@@ -6,7 +6,7 @@ substitutions to wait for.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -148,7 +148,7 @@ def append(factor: Factor, column: int, distance: float) -> None:
 
 
 @step
-def add_column(gram: Gram, factor: Factor, column: int) -> bool:
+def add_column(gram: Gram, factor: Factor, column: Any) -> bool:
     """Make a column a member, unless the members span it already."""
     products_with(gram, column, factor.members, factor.size[0], factor.cross)
     distance = leftover(gram, factor, column)

@@ -169,9 +169,9 @@ def _exchange(gram: Gram, factor: Factor, active: Active, column: int, sign: flo
     first, length = -1, math.inf
     for i in range(size):
         rate = sign * factor.span[i] * active.sign[i]
-        if rate > 1e-9 and active.bounds[factor.members[i]] > 0:
-            if abs(active.coef[i]) < length * rate:
-                first, length = i, abs(active.coef[i]) / rate
+        penalised = active.bounds[factor.members[i]] > 0
+        if penalised and rate > 1e-9 and abs(active.coef[i]) < length * rate:
+            first, length = i, abs(active.coef[i]) / rate
     if first < 0:
         return False
     add_multiple(active.coef, -sign * length, factor.span, size)

@@ -220,9 +220,9 @@ def follow(
             count -= not changed and count > 0  # No bend here: extend the last stretch.
             _note(gram, factor, active, course, level, out, count)
             count, changed = count + 1, False
-            if count % _CHECK_EVERY == 0 or event < 0:
-                if not _settle(gram, factor, active, course, level) <= OPTIMAL * scale:
-                    break
+            due = count % _CHECK_EVERY == 0 or event < 0
+            if due and not _settle(gram, factor, active, course, level) <= OPTIMAL * scale:
+                break
         if event >= 0:
             _toggle(gram, factor, active, event)
             changed = changed or factor.position[event] != -2

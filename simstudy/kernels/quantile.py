@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from simstudy.arrays import Floats
+from simstudy.arrays import Floats, Ints
 from simstudy.kernels.jit import kernel
 from simstudy.kernels.normal import State, tail, uniform
 from simstudy.kernels.vectors import add_multiple, dot
@@ -52,7 +52,7 @@ def condition(
 
 
 @kernel
-def tally(products: Floats, level: float, maxima: Floats, weights: Floats) -> None:
+def tally(products: Ints, level: float, maxima: Floats, weights: Floats) -> None:
     """Each row's largest absolute entry, and one over the number of entries beyond the level.
 
     The float32 `products` come as their int32 bits: without the sign bit these sort as the
@@ -64,4 +64,4 @@ def tally(products: Floats, level: float, maxima: Floats, weights: Floats) -> No
         for j in range(len(bits)):
             size = np.int32(bits[j] & 0x7FFFFFFF)
             top, count = max(top, size), np.int32(count + (size > threshold))
-        maxima[row], weights[row] = np.int32(top).view(np.float32), 1 / max(count, 1)
+        maxima[row], weights[row] = np.int32(top).view(np.float32), 1 / max(int(count), 1)

@@ -69,12 +69,11 @@ class IntervalLength(_Interval):
 def _standard_errors(outcome: Outcome, column: int) -> Floats:
     """The estimator's own, or else OLS's on the selected columns. A dropped column has 0."""
     sparse, own = outcome.estimates.sparse, outcome.estimates.se
+    if own is not None:
+        return own[:, column]
     errors = np.zeros(len(sparse.sizes))
-    for entry in np.flatnonzero(sparse.support == column):
-        row = int(sparse.indptr.searchsorted(entry, side="right")) - 1
-        errors[row] = (
-            _naive(outcome, row, sparse.row(row)[0], column) if own is None else own[entry]
-        )
+    for row in sparse.owners[sparse.support == column]:
+        errors[row] = _naive(outcome, row, sparse.row(row)[0], column)
     return errors
 
 
@@ -85,7 +84,7 @@ def _naive(outcome: Outcome, row: int, support: Ints, column: int) -> float:
     if freedom <= 0 or columns.scales[column] == 0:
         return math.nan
     ordered = np.vstack([columns.Z[support[support != column]], columns.Z[column], problem.Y[row]])
-    own, residual = np.abs(np.linalg.qr(ordered.T, mode="r").diagonal()[-2:])
+    own, residual = np.abs(np.diagonal(np.linalg.qr(ordered.T, mode="r"))[-2:])
     return (
         float(residual / math.sqrt(freedom) / (own * columns.scales[column])) if own else math.nan
     )

@@ -107,7 +107,8 @@ class Batch:
         return estimates, values
 
     def _diagnose(self, trial: Trial) -> tuple[dict[str, Values], dict[int, str]]:
-        values, errors = {}, {}
+        values: dict[str, Values] = {}
+        errors: dict[int, str] = {}
         for label, diagnostic in self.first.diagnostics.items():
             try:
                 if diagnostic:

@@ -27,7 +27,9 @@ class Records:
     def __init__(self, scenarios: Sequence[Scenario], missing: Mapping[str, Bools]) -> None:
         self.missing, self._scenarios = missing, scenarios
         wanted = missing.get("replications")
-        self.labels: list[int] = [] if wanted is None else wanted.any(axis=0).nonzero()[0].tolist()
+        self.labels: list[int] = (
+            [] if wanted is None else np.flatnonzero(wanted.any(axis=0)).tolist()
+        )
         self._pieces: dict[str, list[_Piece]] = {table: [] for table in missing}
         self._coefs: dict[str, list[Sparse]] = {table: [] for table in missing}
         self.size = 0  # Roughly, in bytes

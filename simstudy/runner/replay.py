@@ -20,7 +20,7 @@ from simstudy.store.files import replacing
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows
 
-_NO_FITS = {"estimators": ["oracle"], "measures": [], "diagnostics": []}
+_NO_FITS: dict[str, list[str]] = {"estimators": ["oracle"], "measures": [], "diagnostics": []}
 
 
 class Data(NamedTuple):
@@ -40,7 +40,9 @@ def stored_scenarios(manifest: Manifest, fits: bool) -> tuple[Scenario, ...]:
         raise InputError(
             f"these results are from another revision of the numerics ({manifest.numerics})"
         )
-    config = manifest.config | {"figures": [], "claims": []} | ({} if fits else _NO_FITS)
+    config: dict[str, object] = (
+        manifest.config | {"figures": [], "claims": []} | ({} if fits else _NO_FITS)
+    )
     study = load_study(config, folder=Path(manifest.config_folder))
     for name, digests in study.definitions["data"].items():
         if manifest.definitions["data"].get(name) != digests:

@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from simstudy.analysis.summary import finalise, largest_mcse, summarise
@@ -44,8 +44,7 @@ class Until(NamedTuple):
         return Until(found[1].strip(), float(found[2]))
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     fresh: bool = False
     redo: Sequence[str] = ()
     shard: Shard = Shard()
@@ -96,13 +95,13 @@ class Session:
                         return self.outcome
 
     def _open(self, alone: bool) -> None:
-        folder, own = self.folder, self.manifest.shards
-        if (self.options.fresh or self.redo) and own and folder.manifest_file.exists():
-            if not alone or set(folder.manifest().shards) - set(own):
-                raise InputError(
-                    f"--fresh and --redo would delete other shards' rows in {folder.path}; run "
-                    "them once with --max-time 0 and no --shard, then start the shards"
-                )
+        folder, own = self.folder, set(self.manifest.shards)
+        deletes = (self.options.fresh or self.redo) and folder.manifest_file.exists()
+        if deletes and own and (not alone or set(folder.manifest().shards) - own):
+            raise InputError(
+                f"--fresh and --redo would delete other shards' rows in {folder.path}; run "
+                "them once with --max-time 0 and no --shard, then start the shards"
+            )
         self.manifest = self.expected_manifest(alone)
         if self.options.fresh:
             folder.forget()

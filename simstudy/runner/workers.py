@@ -141,7 +141,7 @@ class Cluster(Workers):
             raise SimstudyError(f"lost the Dask scheduler: {describe(error)}") from None
 
     def submit(self, task: Task) -> "Future[TaskResult]":
-        return self._executor.submit(run_task, task)  # type: ignore[no-any-return]
+        return self._executor.submit(run_task, task)
 
     def died(self, error: BaseException) -> bool:
         from distributed import KilledWorker

@@ -1,0 +1,78 @@
+# Every target sets up what it needs in .venv. Only python3 (3.11 or later) and make are required.
+PYTHON ?= python3
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+VENV := .venv/$(BIN)
+SIMSTUDY := $(VENV)/python -m simstudy
+READY := .venv/ready
+DEV := .venv/ready-dev
+
+.PHONY: reproduce all figure1 figure2 figure3 figure4 yy-figure1 yy-figure2 yy-table1 claims theory
+.PHONY: others test test-install test-oldest bench lock clean
+.NOTPARALLEL:
+
+reproduce: $(READY)
+	$(SIMSTUDY) reproduce
+
+all: reproduce theory others
+
+# $(call draw,STUDIES,PLOT OPTIONS)
+draw = $(SIMSTUDY) run $(1) && $(SIMSTUDY) plot $(1) $(2)
+
+figure1 figure4: $(READY)
+	$(call draw,bc-equicorrelated,--only bc-$@)
+figure2: $(READY)
+	$(call draw,bc-isotropic)
+figure3: $(READY)
+	$(call draw,bc-toeplitz)
+yy-figure1: $(READY)
+	$(call draw,yy-examples)
+yy-figure2: $(READY)
+	$(call draw,yy-noise)
+yy-table1: $(READY)
+	$(call draw,yy-table)
+claims: $(READY)
+	$(SIMSTUDY) run $(shell cat configs/reproduce.txt) --quiet
+	$(SIMSTUDY) plot bc-known-sigma
+	$(SIMSTUDY) check $(shell cat configs/reproduce.txt)
+theory: $(READY)
+	$(call draw,yy-theory bc-theory bc-sensitivity)
+	$(SIMSTUDY) check yy-theory bc-theory bc-sensitivity
+others: $(READY)
+	$(call draw,hastie wainwright)
+
+test: $(DEV)
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	$(VENV)/mypy
+	$(VENV)/lint-imports --no-logo
+	$(VENV)/pytest -n auto --maxprocesses 4
+
+# Installs each of FORMS into a new environment, and reproduces the papers outside the checkout.
+FORMS ?= wheel sdist git
+test-install: $(DEV)
+	$(VENV)/python .ci/install_check.py $(FORMS)
+
+# The tests again, on the oldest versions that pyproject.toml allows.
+test-oldest: $(DEV)
+	$(PYTHON) -m venv .venv-oldest
+	$(VENV)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct -e ".[dask,test]"
+	.venv-oldest/$(BIN)/pytest -n auto --maxprocesses 4
+
+bench: $(DEV)
+	$(VENV)/python -m benchmarks $(ONLY)
+
+lock: $(DEV)
+	$(VENV)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o requirements.lock
+
+clean:
+	rm -rf .venv .venv-oldest build dist
+
+$(READY): pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(VENV)/python -m pip install --quiet -c requirements.lock -e .
+	touch $@
+
+$(DEV): $(READY)
+	$(VENV)/python -m pip install --quiet -c requirements.lock -e ".[dev]"
+	touch $@

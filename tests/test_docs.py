@@ -1,0 +1,82 @@
+"""The manual's examples run, and it leaves nothing out."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from simstudy.cli.main import app
+from simstudy.config.outputs import Claim, Figure
+from simstudy.config.settings import STUDY_KEYS
+from simstudy.config.specs import FAMILIES
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.name: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+BLOCKS = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.S | re.M)
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs a shell")
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if BLOCKS.search(text)])
+def test_examples_run(page):
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
+    for language, code in BLOCKS.findall(PAGES[page]):
+        if named := re.match(r"# (\S+\.(py|yaml))\n", code):
+            Path(named[1]).write_text(code, encoding="utf-8")
+            continue
+        command = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}[language]
+        done = subprocess.run(
+            [*command, code], env=environment, capture_output=True, text=True, timeout=200
+        )
+        assert done.returncode == 0, f"{code}\n{done.stderr}"
+
+
+def missing(names, page):
+    return [
+        name
+        for name in names
+        if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", PAGES[page])
+    ]
+
+
+def test_every_command_and_option_is_documented():
+    commands = typer.main.get_command(app).commands
+    options = [
+        name
+        for command in commands.values()
+        for option in command.params
+        for name in option.opts
+        if name.startswith("--")
+    ]
+    assert missing([*commands, *options], "commands.md") == []
+
+
+def test_every_kind_option_and_key_is_documented():
+    kinds = [kind for base in FAMILIES.values() for kind in base.kinds.values()]
+    assert (
+        missing(
+            [name for kind in kinds for name in (kind.kind, *kind.model_fields)], "components.md"
+        )
+        == []
+    )
+    assert missing(STUDY_KEYS, "config.md") == []
+    assert missing([*Figure.model_fields, *Claim.model_fields], "figures-and-claims.md") == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    folder = ROOT if page == "README.md" else ROOT / "docs"
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        assert (folder / target).exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", PAGES[Path(target).name or page], re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

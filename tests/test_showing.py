@@ -1,0 +1,211 @@
+"""Figures, tables and the report, with labels that must stay text everywhere."""
+
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import simstudy
+from simstudy.config.bundled import bundled_studies
+from simstudy.figures.drawing import drawn_figures
+from simstudy.figures.paths import right_stretches
+from simstudy.figures.style import styled
+
+LABELS = ["<b>a&b</b>", "50%_x", "$x", "=1+1", r"$\frac$ [é] λ 漢", "_a|b", "</script>"]
+
+
+def canvases(results):
+    with styled():
+        return {figure.name: canvas for figure, canvas in drawn_figures(results._source())}
+
+
+@pytest.fixture
+def awkward(study):
+    def fails(X, y):
+        raise ValueError("<img src=x onerror=alert(1)>")
+
+    estimators = [{"kind": "lasso", "label": label} for label in LABELS] + [fails]
+    claims = [{"says": LABELS[0], "measure": "risk", "estimator": "=1+1", "above": 0}]
+    cases = [{"label": "@case"}, {"label": "[$b$]", "C": [2, 10]}]
+    return study(title=LABELS[0], C=[0.5, 1], cases=cases, estimators=estimators, claims=claims)
+
+
+def test_curves_show_the_summary():
+    results = simstudy.run("bc-equicorrelated", reps=5, jobs=1, quiet=True)
+    drawn = canvases(results)
+    assert [len(drawn[name].axes) for name in ("bc-figure1", "bc-figure4")] == [1, 6]
+    assert len(drawn["bc-figure4"].legends) == 1
+    panels = [
+        (measure, model)
+        for measure in ("selected", "bias", "risk")
+        for model in ("parametric", "nonparametric")
+    ]
+    for axes, (measure, model) in zip(drawn["bc-figure4"].axes, panels, strict=True):
+        rows = results.summary[
+            (results.summary.measure == measure) & (results.summary.model == model)
+        ]
+        for line, estimator in zip(axes.lines, results.manifest.estimators, strict=True):
+            assert_allclose(line.get_xydata(), rows[rows.estimator == estimator][["C", "estimate"]])
+        assert len({(line.get_color(), line.get_marker()) for line in axes.lines}) == 5
+        assert (axes.get_yscale() == "linear") == (measure != "risk")
+
+
+@pytest.mark.parametrize("name", sorted(set(bundled_studies()) - {"bc-equicorrelated"}))
+def test_every_bundled_figure_has_something_in_every_panel(name):
+    results = simstudy.run(name, reps=2, jobs=1, quiet=True)
+    drawn = canvases(results)
+    assert list(drawn) == [figure["name"] for figure in results.manifest.figures]
+    assert all(axes.lines for canvas in drawn.values() for axes in canvas.axes)
+
+
+def test_the_stored_path_is_the_first_data_sets_and_the_shading_is_right():
+    results = simstudy.run("yy-examples", reps=3, jobs=1, quiet=True)
+    stored = pd.read_parquet(results.path / "paths")
+    for row in results.diagnostics.query("replication == 0").itertuples():
+        X, y, _, theta = results.data(row.scenario, 0)
+        path = simstudy.lasso_path(X, y)
+        assert_allclose(stored[stored.scenario == row.scenario].lam, path.lams)
+        stretches = right_stretches(path.lams, path.coefs, theta)
+        assert bool(stretches) == row.recoverable
+        for ends in stretches:
+            inside = simstudy.fit(X, y, "lasso", penalty={"kind": "fixed", "value": np.mean(ends)})
+            assert (np.sign(inside.coef) == np.sign(theta)).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "count", "xlabel"),
+    [
+        ({}, 1, ""),
+        ({"design": ["isotropic", "toeplitz"]}, 1, "design"),
+        ({"n": [20, 40, 80], "sigma": [1, 2]}, 1, "Sample size n"),
+        ({"C": [1, 2, 3], "sigma": [1, 2], "noise": ["t", "normal"]}, 2, "Signal strength C"),
+        ({"let": {"t": [1, 2]}, "n": "20 * t", "estimators": [], "diagnostics": ["c1"]}, 1, "t"),
+    ],
+)
+def test_a_config_with_no_figures_gets_sensible_ones(study, settings, count, xlabel):
+    drawn = canvases(study(**settings))
+    assert len(drawn) == count
+    assert {canvas.axes[-1].get_xlabel() for canvas in drawn.values()} == {xlabel}
+
+
+def test_a_partial_study_says_so_on_its_figures(study):
+    (canvas,) = canvases(study({"shard": "1/2"})).values()
+    assert "Partial study: 50%" in canvas.get_suptitle()
+
+
+def test_labels_stay_text_in_figures(awkward):
+    png, pdf, svg = awkward.plot(formats="png,pdf,svg")
+    assert png.read_bytes().startswith(b"\x89PNG")
+    assert b"/Image" not in pdf.read_bytes().replace(b"/ImageB", b"").replace(
+        b"/ImageC", b""
+    ).replace(b"/ImageI", b"")
+    drawn = html.unescape(svg.read_text(encoding="utf-8"))
+    assert all(f"<!-- {label} -->" in drawn for label in LABELS)
+
+
+def test_labels_stay_text_in_spreadsheets(awkward):
+    awkward.export("rows.csv"), awkward.check()
+    Path("wide.csv").write_text(awkward.table().csv(), encoding="utf-8")
+    for path in ("rows.csv", "wide.csv", *awkward.path.glob("*.csv")):
+        cells = pd.read_csv(path, dtype=str, header=None).stack().dropna()
+        assert not cells.str.match("[=@]").any()
+    assert "'=1+1" in set(pd.read_csv("rows.csv").estimator)
+    assert set(LABELS) < set(awkward.summary.estimator)
+
+
+def test_labels_stay_text_in_markdown(awkward):
+    lines = awkward.table().markdown().splitlines()
+    assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines}) == 1
+    assert r"\<b\>a\&b\</b\>" in lines[2]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles_and_shows_the_labels(awkward):
+    tables = awkward.table().latex() + "\n" + awkward.table("risk", against="$x").latex()
+    preamble = r"\documentclass{article}\usepackage{booktabs}\pdfpagewidth=30in\pdfpageheight=30in"
+    Path("t.tex").write_text(
+        rf"{preamble}\begin{{document}}{tables}\end{{document}}", encoding="utf-8"
+    )
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "t.tex"], check=True, capture_output=True, timeout=100
+    )
+    if shutil.which("pdftotext"):
+        text = subprocess.run(
+            ["pdftotext", "t.pdf", "-"], capture_output=True, encoding="utf-8"
+        ).stdout
+        assert all(label in text for label in ("<b>a&b</b>", "50%", "$x", "=1+1", "@case"))
+
+
+def test_the_reports_config_runs_the_same_study(study):
+    results = study(C={"from": 1, "to": 2, "count": 3}, penalty={"alpha": 1e-3})
+    page = results.report().read_text(encoding="utf-8")
+    Path("again.yaml").write_text(
+        html.unescape(re.search(r'<pre id="config">(.*?)</pre>', page, re.S)[1])
+    )
+    pd.testing.assert_frame_equal(
+        simstudy.run("again.yaml", results="again", jobs=1, quiet=True).summary, results.summary
+    )
+
+
+# Uses the page as a reader would, and leaves what it saw in the title.
+READER = """<script>
+const column = (i) => [...document.querySelectorAll("#estimates tbody tr")].map((r) => r.cells[i].textContent);
+const seen = {labels: column(2), markup: document.querySelectorAll("b, img[src]").length};
+seen.heading = document.querySelector("h1").textContent;
+seen.pictures = [...document.images].map((image) => image.currentSrc.slice(0, 5));
+seen.spreads = document.querySelectorAll(".spread .box").length;
+const heading = document.querySelectorAll("#estimates th button")[1];
+heading.click(); heading.click();
+seen.falling = column(1);
+const select = document.querySelector("select[name=estimator]");
+select.value = "$x"; select.dispatchEvent(new Event("change"));
+seen.filtered = column(2);
+const box = document.querySelector("input");
+box.value = "@CASE"; box.dispatchEvent(new Event("input"));
+seen.searched = column(0);
+seen.failures = document.querySelector("#failures").textContent;
+document.title = JSON.stringify(seen);
+</script>"""
+BROWSER = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+def test_the_report_works_offline_in_a_browser(awkward, tmp_path):
+    page = awkward.report().read_text(encoding="utf-8")
+    assert not re.search(r"(?:href|src|srcset)=\"(?!#|data:)", page)
+    Path("read.html").write_text(page.replace("</body>", READER + "</body>"), encoding="utf-8")
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "dump-dom",
+    ]
+    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [
+        BROWSER,
+        *(f"--{flag}" for flag in flags),
+        f"--user-data-dir={tmp_path / 'profile'}",
+        Path("read.html").resolve().as_uri(),
+    ]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=100).stdout
+    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
+    assert (seen["heading"], seen["markup"], seen["spreads"]) == (LABELS[0], 0, 4 * len(LABELS))
+    assert seen["labels"] == [*LABELS, "fails"] * 4
+    assert list(dict.fromkeys(seen["falling"])) == ["10", "2", "1", "0.5"]
+    assert (seen["filtered"], seen["searched"]) == (["$x"] * 4, ["@case"] * 2)
+    assert "<img src=x" in seen["failures"]
+    assert "simstudy replay study --scenario s" in seen["failures"]

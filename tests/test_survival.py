@@ -1,0 +1,180 @@
+"""Real runs that are killed, starved and spread out, and still give the same bits."""
+
+import errno
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import plain
+import pytest
+
+import simstudy
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+
+CONFIG = """
+n: 40
+p: 60
+replications: 150
+design: [isotropic, equicorrelated]
+C: [0.5, 2]
+estimators: [lasso, post_fit_lasso, oracle, "slow.py:estimate"]
+diagnostics: [irrepresentable]
+"""
+CODE = """
+import os, pathlib, signal, time
+
+def estimate(X, y, rng):
+    time.sleep(float(os.environ.get("DAWDLE", 0)))
+    bomb = pathlib.Path(os.environ.get("BOMB", "no such file"))
+    if y[0] > 5 and bomb.exists():
+        bomb.unlink()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return X.T @ y / len(y) + rng.normal(size=X.shape[1])
+"""
+
+
+@pytest.fixture
+def expected(empty_folder):
+    """The folder of an undisturbed run in one process."""
+    Path("s.yaml").write_text(CONFIG)
+    Path("slow.py").write_text(CODE)
+    return simstudy.run("s.yaml", results="expected", jobs=1, quiet=True).path
+
+
+def start(*arguments, **environment):
+    command = [sys.executable, "-m", *map(str, arguments)]
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    return subprocess.Popen(command, env=os.environ | environment, **options)
+
+
+def stored_parts():
+    return set(Path("results/s").glob("replications/part-*"))
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    raise TimeoutError
+
+
+def test_two_workers(expected, cli):
+    cli("run", "s.yaml", "--jobs", 2)
+    plain.assert_same_bits("results/s", expected)
+
+
+def test_three_shards_at_once_in_one_folder(expected):
+    shards = [
+        start("simstudy", "run", "s.yaml", "--jobs", 1, "--shard", f"{i}/3") for i in (1, 2, 3)
+    ]
+    assert [(shard.communicate(timeout=100), shard.returncode)[1] for shard in shards] == [0, 0, 0]
+    plain.assert_same_bits("results/s", expected)
+
+
+def test_signals_at_several_moments_lose_nothing(expected, cli):
+    moments = [(signal.SIGKILL, 0), (signal.SIGINT, 1), (signal.SIGKILL, 2), (signal.SIGTERM, 1)]
+    for number, new_parts in moments:
+        before = stored_parts()
+        run = start("simstudy", "run", "s.yaml", "--jobs", 2, DAWDLE="0.1")
+        wait_for(lambda: Path("results/s/study.json").exists())
+        wait_for(lambda before=before, count=new_parts: len(stored_parts() - before) >= count)
+        (os.killpg if number == signal.SIGINT else os.kill)(
+            run.pid, number
+        )  # Ctrl-C hits them all.
+        message = run.communicate(timeout=60)[1]  # Returns only once no worker holds the pipe
+        assert run.returncode == (-9 if number == signal.SIGKILL else 130)
+        assert "Traceback" not in message
+        assert before <= stored_parts()
+    assert "partial study" in cli("summary", "s").stderr
+    cli("run", "s.yaml")
+    plain.assert_same_bits("results/s", expected)
+
+
+def test_max_time_stops_with_the_work_saved(expected, cli):
+    cli("run", "s.yaml", "--max-time", "3s", env={"DAWDLE": "0.1"}, status=3)
+    assert not simstudy.load("s").complete
+    plain.assert_same_bits(simstudy.run("s.yaml", jobs=1, quiet=True).path, expected)
+
+
+def test_a_full_disk_loses_nothing(expected, monkeypatch):
+    def fills_up(descriptor):
+        if len(stored_parts()) >= 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(simstudy.SimstudyError, match="No space left"),
+    ):
+        patch.setattr(os, "fsync", fills_up)
+        simstudy.run("s.yaml", jobs=1, quiet=True)
+    assert len(stored_parts()) == 2
+    assert not list(Path("results").rglob("*.tmp"))
+    plain.assert_same_bits(simstudy.run("s.yaml", jobs=1, quiet=True).path, expected)
+
+
+def test_a_killed_worker_costs_a_retry(expected, cli):
+    Path("bomb").touch()
+    cli("run", "s.yaml", "--jobs", 2, env={"BOMB": "bomb"})
+    assert not Path("bomb").exists()
+    plain.assert_same_bits("results/s", expected)
+
+
+def test_a_data_set_that_always_kills_its_worker_is_recorded(study):
+    def fatal(X, y):
+        if y[0] == poison:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return X[0]
+
+    harmless = study(name="harmless", estimators=["oracle"])
+    poison = harmless.data(harmless.manifest.ids[0], 1).y[0]
+    rows = study({"jobs": 2}, estimators=[fatal], replications=3).replications
+    assert rows.error.str.contains("worker process died").fillna(False).tolist() == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_dask_with_no_shared_disk_and_a_killed_worker(expected, cli, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, local, bomb = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--no-dashboard"],
+        tmp_path / "bomb",
+    )
+    local += ["--dashboard-address", "127.0.0.1:0"]
+    commands = [
+        ["scheduler", "--port", str(port)],
+        *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2,
+    ]
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | {"BOMB": str(bomb)},
+        "stderr": subprocess.DEVNULL,
+    }
+    cluster = [
+        subprocess.Popen([sys.executable, "-m", "dask", *command, *local], **options)
+        for command in commands
+    ]
+    try:
+        with distributed.Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        cli("run", "s.yaml", "--scheduler", address)
+        plain.assert_same_bits("results/s", expected)
+        bomb.touch()
+        cli("run", "s.yaml", "--scheduler", address, "--fresh")
+        assert [process.poll() for process in cluster].count(-9) == 1
+        plain.assert_same_bits("results/s", expected)
+    finally:
+        for process in cluster:
+            process.kill()
+            process.wait()

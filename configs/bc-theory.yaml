@@ -1,7 +1,7 @@
 # Belloni and Chernozhukov's conditions and bounds, measured.
 name: bc-theory
 title: "Belloni and Chernozhukov: the conditions and bounds of the theorems"
-replications: 500
+replications: 1000
 seed: 2013
 
 intercept: false

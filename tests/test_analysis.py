@@ -15,9 +15,9 @@ from simstudy.store import reading
 
 @pytest.mark.parametrize("cramped", [False, True])
 def test_the_summary_is_what_pandas_and_a_plain_jackknife_give(study, monkeypatch, cramped):
-    if cramped:  # Many windows, and several passes for the bias
+    if cramped:  # Many windows, and sparse sums for the bias
         monkeypatch.setattr(reading, "_ROWS_PER_WINDOW", 70)
-        monkeypatch.setattr(bias, "_MOST_SUMS", 3000)
+        monkeypatch.setattr(bias, "_MOST_DENSE", 3000)
     results = study(C=[0.4, 1], p=[30, 12], replications=90, measures=["target_error"])
     summary = results.summary.set_index(["scenario", "estimator", "measure"])
     for key, rows in results.replications.groupby(["scenario", "estimator"]):
@@ -156,3 +156,26 @@ def test_every_bundled_claim_is_judged():
         verdicts = simstudy.run(name, reps=2, jobs=1, quiet=True).check()
         assert verdicts
         assert [verdict.evidence for verdict in verdicts if not verdict.comparisons] == []
+
+
+def test_a_few_agreeing_events_do_not_prove_two_probabilities_close(study):
+    claim = {
+        "measure": "exact_support",
+        "estimator": "oracle",
+        "close_to": {"at": {"C": 4}},
+        "margin": 0.02,
+        "where": {"C": 3},
+    }
+    found = [judged(study, claim, C=[3, 4], replications=count)[0].verdict for count in (20, 400)]
+    assert found == ["undecided", "holds"]
+
+
+def test_where_tells_similar_labels_apart(study):
+    results = study(cases=[{"label": "rho -0.5"}, {"label": "rho 0.5"}, {"label": "1.10"}])
+    for wanted, label in (("rho 0.5", "rho 0.5"), ("rho -0.5", "rho -0.5"), (1.1, "1.10")):
+        assert [row[0] for row in results.table("risk", {"case": wanted}).rows] == [label]
+
+
+def test_a_measure_with_no_value_is_counted(study):
+    summary = study(sigma=[0, 1], estimators=["lasso"], measures=["relative_test_error"]).summary
+    assert summary.query("measure == 'relative_test_error'").failed.tolist() == [6, 0]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import plain
 import pytest
 from numpy.testing import assert_allclose
@@ -370,3 +371,30 @@ def test_a_study_with_no_noise_has_no_gaps(study):
     rows = study(n=60, sigma=0, C=[0, 1]).replications.query("estimator != 'oracle'")
     assert rows[["risk", "l2_error", "lam", "sigma_hat"]].notna().all(axis=None)
     assert rows.query("estimator == 'post_lasso'").risk.max() < 1e-20
+
+
+@pytest.mark.parametrize("rule", ["plugin", "analytic"])
+def test_without_standardising_a_common_unit_does_not_matter(rule):
+    X, y = plain.problem(20, 200, 20)
+    fits = [
+        simstudy.fit(X * unit, y, "post_t_lasso", penalty=rule, standardize=False).coef * unit
+        for unit in (1, 0.01, 1e8)
+    ]
+    assert fits[0].any()
+    assert_allclose(fits[1:], [fits[0]] * 2, rtol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["lasso", "elastic_net", "forward_stepwise"])
+def test_kept_columns_may_be_copies_or_constant(kind):
+    X, y = plain.problem(21)
+    X[:, 1], X[:, 2] = X[:, 0], 3
+    assert simstudy.fit(X, y, kind, keep=[0, 1, 2], penalty=fixed(1e9)).support.tolist() == [0]
+
+
+def test_predict_matches_columns_by_name():
+    X, y = plain.problem(22)
+    frame = pd.DataFrame(X).add_prefix("x")
+    found = simstudy.fit(frame, y)
+    assert_allclose(found.predict(frame[frame.columns[::-1]]), found.predict(X))
+    with pytest.raises(simstudy.InputError, match="lacks the columns x3"):
+        found.predict(frame.drop(columns="x3"))

@@ -272,3 +272,37 @@ def test_a_newer_format_is_refused(study):
     for attempt in (lambda: simstudy.load("study"), study):
         with pytest.raises(InputError, match="format 99, written by a newer simstudy"):
             attempt()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (({}, "mcp"), ({"penalty": "simulated"}, "mcp")),
+        (
+            ({"penalty": {"c": 3}}, {"kind": "lasso", "penalty": {"c": 1.1}}),
+            ({"penalty": {"c": 3}}, {"kind": "lasso", "penalty": {"alpha": 0.05}}),
+        ),
+    ],
+)
+def test_a_penalty_that_changes_in_a_later_case_is_refused(study, before, after):
+    def run(settings, estimator):
+        return study(cases=[{"label": "x"}, {"label": "y", **settings}], estimators=[estimator])
+
+    run(*before)
+    with pytest.raises(InputError, match="penalty was"):
+        run(*after)
+
+
+def test_where_the_lasso_is_not_unique_the_other_grid_values_do_not_matter(study):
+    np.save("X.npy", np.random.default_rng(0).random((20, 9000)) < 0.1)
+    settings = {
+        "n": None,
+        "p": None,
+        "design": {"kind": "file", "path": "X.npy"},
+        "estimators": ["lasso"],
+    }
+    settings["penalty"] = {"kind": "fixed", "value": 1}
+    alone, among = study(**settings), study(**settings, C=[1, 2], name="among")
+    assert_allclose(
+        alone.replications.l2_error, among.replications.query("C == 1").l2_error, rtol=1e-9
+    )

@@ -86,7 +86,12 @@ def test_the_stored_path_is_the_first_data_sets_and_the_shading_is_right():
         ({}, 1, ""),
         ({"design": ["isotropic", "toeplitz"]}, 1, "design"),
         ({"n": [20, 40, 80], "sigma": [1, 2]}, 1, "Sample size n"),
-        ({"C": [1, 2, 3], "sigma": [1, 2], "noise": ["t", "normal"]}, 2, "Signal strength C"),
+        ({"C": [1, 2, 3, 4], "sigma": [1, 2, 3], "noise": ["t", "normal"]}, 3, "Signal strength C"),
+        (
+            {"C": [1, 2], "design": ["isotropic", {"kind": "toeplitz", "rho": [0.1, 0.2]}]},
+            1,
+            "Signal strength C",
+        ),
         ({"let": {"t": [1, 2]}, "n": "20 * t", "estimators": [], "diagnostics": ["c1"]}, 1, "t"),
     ],
 )
@@ -94,6 +99,14 @@ def test_a_config_with_no_figures_gets_sensible_ones(study, settings, count, xla
     drawn = canvases(study(**settings))
     assert len(drawn) == count
     assert {canvas.axes[-1].get_xlabel() for canvas in drawn.values()} == {xlabel}
+
+
+def test_cases_with_their_own_axes_get_their_own_figures(study):
+    drawn = canvases(study(cases=[{"label": "a", "C": [1, 2]}, {"label": "b", "n": [20, 30]}]))
+    assert [canvas.axes[-1].get_xlabel() for canvas in drawn.values()] == [
+        "Signal strength C",
+        "Sample size n",
+    ]
 
 
 def test_a_partial_study_says_so_on_its_figures(study):

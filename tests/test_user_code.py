@@ -229,3 +229,51 @@ def test_reading_results_never_runs_code(study):
     assert len(results.summary) > 0
     results.plot(formats="png"), results.check(), results.report(), results.export("rows.csv")
     assert not Path("ran").exists()
+
+
+def by_class_attribute(level):
+    class Base:
+        LEVEL = level
+
+    class Constant(Base):
+        def fit(self, X, y):
+            self.coef_ = np.full(30, self.LEVEL)
+
+    return Constant
+
+
+def by_global_in_nested_code(level):
+    namespace = {"LEVEL": level, "__name__": "__main__"}
+    exec("def constant(X, y): return list(map(lambda _: LEVEL, range(30)))", namespace)
+    return namespace["constant"]
+
+
+def by_local_package(level):
+    Path("tools_of_mine").mkdir(exist_ok=True)
+    Path("tools_of_mine/__init__.py").write_text(f"LEVEL = {level}")
+    Path("uses.py").write_text(
+        "from tools_of_mine import LEVEL\nconstant = lambda X, y: [LEVEL] * 30"
+    )
+    return "uses.py:constant"
+
+
+@pytest.mark.parametrize(
+    "make", [by_class_attribute, by_global_in_nested_code, by_local_package, Ridge]
+)
+def test_indirect_changes_are_noticed(study, make):
+    study(estimators=[make(1.0)])
+    assert study(estimators=[make(1.0)]).outcome.computed == 0
+    with pytest.raises(simstudy.InputError, match="code has changed"):
+        study(estimators=[make(2.0)])
+
+
+def test_a_failure_stays_with_its_own_scenario(study):
+    def broken(n):
+        raise ValueError
+
+    rows = study(noise=["normal", broken], estimators=["lasso"]).replications
+    assert (rows.error.isna() == (rows.noise == "normal")).all()
+    diagnostic = {"kind": lambda theta: 1 / int(theta.any()), "label": "cell"}
+    rows = study(C=[0, 1], estimators=[], diagnostics=[diagnostic], name="other").diagnostics
+    assert (rows.error.isna() == (rows.C == 1)).all()
+    assert rows.cell.dropna().tolist() == [1] * 6

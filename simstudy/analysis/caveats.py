@@ -7,12 +7,21 @@ from simstudy.analysis.summary import Failure, Summary
 from simstudy.core.names import counted, listing
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
-from simstudy.store.merging import missing_shards
+from simstudy.store.reading import Stored
 
 
 def replay_command(study: str, failure: Failure) -> str:
     where = f"--scenario {failure.scenario} --replication {failure.replication}"
     return f"simstudy replay {shlex.quote(study)} {where}"
+
+
+def missing_shards(folder: Folder, manifest: Manifest) -> list[str]:
+    """The shards, of the finest split that was used, that have rows still to come."""
+    count = max((int(shard.split("/")[1]) for shard in manifest.shards), default=0)
+    missing: set[int] = set()
+    for table in manifest.current_tables if count else []:
+        missing |= set((Stored(folder, manifest, table).incomplete() % count).tolist())
+    return [f"{index + 1}/{count}" for index in sorted(missing)]
 
 
 def caveats(folder: Folder, manifest: Manifest, summary: Summary) -> list[str]:

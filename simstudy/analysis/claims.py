@@ -7,7 +7,7 @@ supported, contradicted or too close to call, by intervals that all hold togethe
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from simstudy.analysis.contrasts import Contrasts, Term, estimate_contrasts
 from simstudy.analysis.selection import (
     Setting,
     describe_subset,
+    distinguishing,
     grouped,
     in_words,
     is_numeric,
@@ -62,7 +63,7 @@ class _Inequality(NamedTuple):
 
 
 class _Comparison(NamedTuple):
-    scenario: str
+    scenario: Setting
     left: list[Term]
     right: list[Term] | float
     inequalities: list[_Inequality]
@@ -78,9 +79,9 @@ class _Expander:
     def __init__(self, manifest: Manifest, summary: Summary) -> None:
         self.manifest = manifest
         self.measures = list(dict.fromkeys(row.measure for row in summary.estimates))
+        self._partners: dict[str, tuple[list[str], dict[tuple[Any, ...], list[Setting]]]] = {}
 
-    def comparisons(self, claim: Claim) -> Iterator[_Comparison]:
-        scenarios = matching(self.manifest.scenarios, claim.where)
+    def comparisons(self, claim: Claim, scenarios: list[Setting]) -> Iterator[_Comparison]:
         if not scenarios:
             raise _Unavailable("no scenario of this run is covered")
         for row, measure in itertools.product(scenarios, claim.measure):
@@ -91,9 +92,7 @@ class _Expander:
                 left = self._terms(subject, subject, row)
                 right = self._other_side(other, subject, row)
                 if right != left:
-                    yield _Comparison(
-                        row["scenario"], left, right, _inequalities(claim, left, right)
-                    )
+                    yield _Comparison(row, left, right, _inequalities(claim, left, right))
 
     def _other_side(
         self, other: Quantity | float, subject: Quantity, row: Setting
@@ -119,7 +118,14 @@ class _Expander:
 
     def _partner(self, row: Setting, at: Setting) -> str:
         """The scenario with the settings `at` that is otherwise most like this one."""
-        candidates = matching(self.manifest.scenarios, at) if at else [row]
+        if not at:
+            return str(row["scenario"])
+        if repr(at) not in self._partners:
+            found = matching(self.manifest.scenarios, at)
+            columns = distinguishing(found, self.manifest.axes)
+            self._partners[repr(at)] = columns, grouped(found, columns)
+        columns, groups = self._partners[repr(at)]
+        candidates = groups.get(tuple(map(row.get, columns))) or [g[0] for g in groups.values()]
         likeness = [sum(other.get(key) == row[key] for key in row) for other in candidates]
         if likeness.count(max(likeness, default=None)) != 1:
             raise _Unavailable(f"`at: {dict(at)}` does not pick one scenario")
@@ -149,40 +155,49 @@ def _inequalities(claim: Claim, left: list[Term], right: list[Term] | float) -> 
 
 
 def intervals(contrasts: Contrasts, single: Bools, tail: Floats) -> tuple[Floats, Floats]:
-    """Student's, or for the probability of a single event Clopper and Pearson's exact one."""
-    from scipy.special import betaincinv, stdtrit
+    """Student's interval, but for events, which may be too rare to show any spread.
 
-    mean, count = contrasts.mean, contrasts.size
+    One event's probability gets Clopper and Pearson's exact interval. A difference of several gets
+    Agresti's adjustment: z^2 more replications, half on each side.
+    """
+    from scipy.special import betaincinv, ndtri, stdtrit
+
+    mean, count = contrasts.mean, np.where(contrasts.size > 0, contrasts.size, np.nan)
     reach = -stdtrit(count - 1, tail) * contrasts.mcse
-    hits = np.round(mean * count)
-    low = np.where(hits > 0, betaincinv(hits, count - hits + 1, tail), 0)
-    high = np.where(hits < count, betaincinv(hits + 1, count - hits, 1 - tail), 1)
-    exact = contrasts.binary & single & (count > 0)
-    return np.where(exact, low, mean - reach), np.where(exact, high, mean + reach)
+    hits, z = np.round(mean * count), -ndtri(tail)
+    low = np.where(hits > 0, betaincinv(hits, count - hits + 1, tail), 0 * count)
+    high = np.where(hits < count, betaincinv(hits + 1, count - hits, 1 - tail), count / count)
+    squares = count * ((count - 1) * contrasts.mcse**2 + mean**2)
+    centre = mean * count / (count + z**2)
+    spread = z * np.sqrt(((squares + z**2) / (count + z**2) - centre**2) / (count + z**2))
+    kinds = [contrasts.events & single, contrasts.events & (contrasts.terms > 1)]
+    return np.select(kinds, [low, centre - spread], mean - reach), np.select(
+        kinds, [high, centre + spread], mean + reach
+    )
 
 
-def _split(claim: Claim, manifest: Manifest) -> list[Claim]:
-    """One claim for each value of its `by` setting."""
-    column = names.match(claim.by, manifest.settings)
-    groups = grouped(matching(manifest.scenarios, claim.where), [column]) if column else {}
+def _split(claim: Claim, manifest: Manifest) -> list[tuple[Claim, list[Setting]]]:
+    """One claim for each value of its `by` setting, with the scenarios that it covers."""
+    scenarios, column = (
+        matching(manifest.scenarios, claim.where),
+        names.match(claim.by, manifest.settings),
+    )
+    if not column or not scenarios:
+        return [(claim, scenarios)]
     return [
-        claim.model_copy(
-            update={
-                "says": f"{claim.says} ({in_words(rows[0], [str(column)])})",
-                "where": {"scenario": [row["scenario"] for row in rows]},
-            }
-        )
-        for rows in groups.values()
-    ] or [claim]
+        (claim.model_copy(update={"says": f"{claim.says} ({in_words(rows[0], [column])})"}), rows)
+        for rows in grouped(scenarios, [column]).values()
+    ]
 
 
 def judge(folder: Folder, manifest: Manifest, summary: Summary) -> list[Verdict]:
-    claims = [part for entry in manifest.claims for part in _split(Claim.build(entry), manifest)]
+    parts = [part for entry in manifest.claims for part in _split(Claim.build(entry), manifest)]
+    claims = [claim for claim, _ in parts]
     expander, reasons = _Expander(manifest, summary), {}
     expanded: list[list[_Comparison]] = []
-    for index, claim in enumerate(claims):
+    for index, (claim, scenarios) in enumerate(parts):
         try:
-            expanded.append(list(expander.comparisons(claim)))
+            expanded.append(list(expander.comparisons(claim, scenarios)))
         except _Unavailable as reason:
             expanded.append([])
             reasons[index] = str(reason)
@@ -226,6 +241,10 @@ def _test(
     return results
 
 
+def _covered(comparisons: list[_Comparison]) -> list[Setting]:
+    return list({one.scenario["scenario"]: one.scenario for one in comparisons}.values())
+
+
 def _verdict(
     manifest: Manifest,
     claim: Claim,
@@ -241,8 +260,9 @@ def _verdict(
         verdict = "holds" if outcomes and supported == len(outcomes) else "undecided"
     worst: dict[str, int] = {}
     for comparison, outcome in zip(comparisons, outcomes, strict=True):
-        worst[comparison.scenario] = min(outcome, worst.get(comparison.scenario, 1))
-    covered = [row for row in manifest.scenarios if row["scenario"] in worst]
+        name = comparison.scenario["scenario"]
+        worst[name] = min(outcome, worst.get(name, 1))
+    covered = _covered(comparisons)
 
     def described(outcome: int) -> str:
         chosen = {scenario for scenario, found in worst.items() if found == outcome}
@@ -276,9 +296,7 @@ def _evidence(
         name = f"{terms[0].estimator} {terms[0].measure}".strip()
         return f"{name if len(terms) == 1 else 'difference'} {value:.3g}"
 
-    covered = {one.scenario for one in comparisons}
-    rows = [row for row in manifest.scenarios if row["scenario"] in covered]
-    place = describe_subset(rows, {comparison.scenario}, manifest.axes)
+    place = describe_subset(_covered(comparisons), {comparison.scenario["scenario"]}, manifest.axes)
     times = f"{claim.ratio:g} times " * (claim.ratio != 1 and not claim.close_to)
     sides = f"{side(comparison.left)} against {times}{side(comparison.right)}"
     return f"{sides} ({place})" if place else sides

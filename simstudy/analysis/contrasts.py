@@ -33,12 +33,13 @@ class Contrasts(NamedTuple):
     mean: Floats
     mcse: Floats
     size: Ints  # Replications with every term; for a bias, jackknife blocks
-    binary: Bools  # Every value was 0 or 1.
+    events: Bools  # Every value of every term was 0 or 1.
+    terms: Ints
 
 
 class _Accumulator:
     def __init__(self, manifest: Manifest, contrasts: Sequence[Sequence[Term]]) -> None:
-        self.moments, self.binary = Moments(len(contrasts)), np.ones(len(contrasts), bool)
+        self.moments, self.events = Moments(len(contrasts)), np.ones(len(contrasts), bool)
         cells = Cells(manifest, "replications")
         entries = defaultdict(list)  # By position too, so that no contrast comes twice in a list
         for index, terms in enumerate(contrasts):
@@ -55,12 +56,15 @@ class _Accumulator:
         }
 
     def add(self, matrices: dict[tuple[str, str], Floats], height: int) -> None:
-        values = np.zeros((height, len(self.binary)))
+        values = np.zeros((height, len(self.events)))
         for (table, measure, _), (indexes, cells, weights) in self.terms.items():
             matrix = matrices.get((table, measure))
-            values[:, indexes] += np.nan if matrix is None else matrix[:, cells] * weights
+            own = np.full((1, 1), np.nan) if matrix is None else matrix[:, cells]
+            values[:, indexes] += own * weights
+            self.events[indexes] &= ((own == 0) | (own == 1) | np.isnan(own)).all(axis=0) & (
+                measure not in POOLED
+            )
         self.moments.add(values)
-        self.binary &= ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
 
 
 def estimate_contrasts(
@@ -84,4 +88,10 @@ def estimate_contrasts(
         matrices = {key: windows[key[0]].matrix(key[1]) for key in plain if key[0] in windows}
         accumulator.add(matrices, span)
     moments = accumulator.moments
-    return Contrasts(moments.mean, moments.mcse, moments.count, accumulator.binary)
+    return Contrasts(
+        moments.mean,
+        moments.mcse,
+        moments.count,
+        accumulator.events,
+        np.array(list(map(len, contrasts))),
+    )

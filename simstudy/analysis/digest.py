@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simstudy.analysis.contrasts import Term, estimate_contrasts
-from simstudy.analysis.selection import accepts, distinguishing, matching
+from simstudy.analysis.selection import accepted, distinct, distinguishing, matching, shown
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.analysis.tables import Figure, Table
 from simstudy.core import names
@@ -38,12 +38,13 @@ def chosen_estimates(
         for key, value in where.items()
     }
     wanted = where.pop("estimator", None)
-    labels = [
-        label for label in ("", *manifest.estimators) if wanted is None or accepts(wanted, label)
-    ]
+    labels = {"", *manifest.estimators} if wanted is None else accepted(wanted, manifest.estimators)
     scenarios = {row["scenario"] for row in matching(manifest.scenarios, where)}
     if not scenarios or not labels:
-        raise InputError(f"nothing in {manifest.name} matches --where")
+        values = {key: list(map(shown, distinct(manifest.scenarios, key))) for key in where}
+        values |= {} if wanted is None else {"estimator": manifest.estimators}
+        hints = "; ".join(f"{key} is {names.listing(found, 12)}" for key, found in values.items())
+        raise InputError(f"nothing in {manifest.name} matches --where: {hints}")
     order = {name: index for index, name in enumerate(measures or known)}
     rows = [
         row

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.bias import BLOCKS, bias_passes, theta_of
-from simstudy.arrays import Floats
+from simstudy.analysis.bias import BLOCKS, BiasSums, theta_of
+from simstudy.arrays import Floats, Ints
 from simstudy.core.columns import POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
-from simstudy.store.reading import Cells, window_span, windows
+from simstudy.store.reading import CELL, Cells, window_span, windows
 from simstudy.store.rows import Rows
 
-_NOT_MEASURES = ("replication", "cell", "place", "offset")
+_NOT_MEASURES = ("replication", CELL, "offset")
 
 
 class Window(NamedTuple):
@@ -22,6 +22,7 @@ class Window(NamedTuple):
     number: int
     rows: Rows
     shape: tuple[int, int]  # Replications by cells
+    places: Ints  # Of each row, in a matrix of that shape
 
     @property
     def measures(self) -> list[str]:
@@ -31,7 +32,7 @@ class Window(NamedTuple):
     def matrix(self, measure: str) -> Floats:
         values = np.full(self.shape[0] * self.shape[1], np.nan)
         if measure in self.rows:
-            values[self.rows["place"]] = self.rows[measure]
+            values[self.places] = self.rows[measure]
         return values.reshape(self.shape)
 
 
@@ -41,22 +42,22 @@ def table_windows(
     cells = Cells(manifest, table)
     span = span or window_span(cells)
     for rows in windows(folder, manifest, table, span, () if coefficients else ("support", "coef")):
-        rows["place"] = rows["replication"] % span * cells.count + rows["cell"]
-        yield Window(int(rows["replication"][0]) // span, rows, (span, cells.count))
+        places = rows["replication"] % span * cells.count + rows[CELL]
+        yield Window(int(rows["replication"][0]) // span, rows, (span, cells.count), places)
 
 
 def pooled_values(
     folder: Folder, manifest: Manifest, also: Callable[[Window], None] | None = None
 ) -> dict[str, Floats]:
-    """Pseudo-values of the bias measures, blocks by cells. `also` gets to see each window once."""
+    """Pseudo-values of the bias measures, blocks by cells. `also` gets to see each window."""
     directions = folder.directions()
     values = np.empty((len(POOLED), BLOCKS, Cells(manifest, "replications").count))
-    for sums in bias_passes(manifest):
-        for window in table_windows(folder, manifest, "replications", coefficients=True):
-            sums.add(window.rows)
-            if also and sums.first == 0:
-                also(window)
-        for cell in range(sums.first, sums.end):
-            theta = theta_of(manifest, directions, cell // len(manifest.estimators))
-            values[:, :, cell] = sums.pseudo_values(cell, theta)
+    sums = BiasSums(manifest)
+    for window in table_windows(folder, manifest, "replications", coefficients=True):
+        sums.add(window.rows)
+        if also:
+            also(window)
+    for cell in range(values.shape[2]):
+        theta = theta_of(manifest, directions, cell // len(manifest.estimators))
+        values[:, :, cell] = sums.pseudo_values(cell, theta)
     return dict(zip(POOLED, values, strict=True))

@@ -1,7 +1,7 @@
 """Choosing scenarios by their settings, and naming them for a reader."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -15,26 +15,40 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def accepts(wanted: Any, value: Any) -> bool:
-    """`wanted` is a value, a list of them, or a mapping of `from` and `to` (either may be open)."""
+def accepted(wanted: Any, values: Collection[Any]) -> set[Any]:
+    """Those of the values that meet a condition: a value, {from, to}, or a list of these."""
     if isinstance(wanted, list):
-        return any(accepts(item, value) for item in wanted)
+        return {value for item in wanted for value in accepted(item, values)}
     if isinstance(wanted, dict):
         low, high = check_condition(wanted).get("from", -math.inf), wanted.get("to", math.inf)
-        return _is_number(value) and (low <= value <= high or accepts([low, high], value))
-    if _is_number(wanted) and _is_number(value):
-        return math.isclose(wanted, value, rel_tol=1e-9) or wanted == float(shown(value))
-    return names.match(wanted, [str(value)]) is not None
+        inside = {value for value in values if _is_number(value) and low <= value <= high}
+        return inside | accepted([low, high], values)
+    if wanted in values:
+        return {wanted}
+    if _is_number(wanted):  # It may be written as a table shows it, or be a label such as 1.10.
+        numbers = {value: value if _is_number(value) else _as_number(value) for value in values}
+        return {
+            v for v, x in numbers.items() if math.isclose(wanted, x) or wanted == float(shown(x))
+        }
+    spelt = {str(value): value for value in values}
+    found = names.match(wanted, spelt)
+    return set() if found is None else {spelt[found]}
 
 
-def matching(scenarios: Iterable[Setting], where: Mapping[str, Any]) -> list[Setting]:
-    return [
-        row
-        for row in scenarios
-        if all(
-            accepts(wanted, row.get(names.match(key, row) or "")) for key, wanted in where.items()
-        )
-    ]
+def _as_number(label: Any) -> float:
+    try:
+        return float(str(label))
+    except ValueError:
+        return math.nan
+
+
+def matching(scenarios: Sequence[Setting], where: Mapping[str, Any]) -> list[Setting]:
+    rows, columns = list(scenarios), {name for row in scenarios for name in row}
+    for key, wanted in where.items():
+        column = names.match(key, columns) or ""
+        values = accepted(wanted, {row.get(column) for row in scenarios})
+        rows = [row for row in rows if row.get(column) in values]
+    return rows
 
 
 def distinct(scenarios: Iterable[Setting], column: str) -> list[Any]:

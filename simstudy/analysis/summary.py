@@ -4,7 +4,7 @@ import json
 import math
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,10 @@ import numpy as np
 from simstudy.analysis.moments import Moments
 from simstudy.analysis.scanning import Window, pooled_values, table_windows
 from simstudy.arrays import Floats, Ints
-from simstudy.core.columns import FIGURES, STANDARD_MEASURES, UNDEFINED
-from simstudy.store.files import csv_text, write_file
+from simstudy.core.columns import STANDARD_MEASURES, UNDEFINED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
-from simstudy.store.reading import Cells
+from simstudy.store.reading import CELL, Cells
 
 _LISTED_FAILURES = 50
 
@@ -62,18 +61,18 @@ class _Tally:
         rows, error = window.rows, window.rows["error"]
         for measure in window.measures:
             self.moments[measure].add(window.matrix(measure))
-        self.rows += self._by_cell(rows["cell"])
-        self.errors += self._by_cell(rows["cell"][error.codes >= 0])
+        self.rows += self._by_cell(rows[CELL])
+        self.errors += self._by_cell(rows[CELL][error.codes >= 0])
         if "sigma_hat" in rows:
-            estimate, sigma = rows["sigma_hat"], self.sigmas[rows["cell"]]
+            estimate, sigma = rows["sigma_hat"], self.sigmas[rows[CELL]]
             outside = (estimate < sigma / 2) | ((estimate > 2 * sigma) & (sigma > 0))
-            self.astray += self._by_cell(rows["cell"][outside])
+            self.astray += self._by_cell(rows[CELL][outside])
         is_failure = np.array([not text.startswith(UNDEFINED) for text in error.names] + [False])
         failed = is_failure[error.codes].nonzero()[0]
         self.summary.failed += len(failed)
-        failed = failed[np.argsort(rows["place"][failed])]
+        failed = failed[np.argsort(window.places[failed])]
         for row in failed[: _LISTED_FAILURES - len(self.summary.failures)]:
-            scenario, label = self._names(rows["cell"][row])
+            scenario, label = self._names(rows[CELL][row])
             replication, text = int(rows["replication"][row]), error.names[error.codes[row]]
             self.summary.failures.append(Failure(scenario, replication, label, text))
 
@@ -90,9 +89,9 @@ class _Tally:
                 columns[f"{label}_sd"] = moments.sd, moments.sd_mcse, moments.count
         lists = {name: [part.tolist() for part in parts] for name, parts in columns.items()}
         for cell, stored in enumerate(self.rows.tolist()):
-            explained = self.errors[cell] == stored
+            explained = self.errors[cell] == stored and self.labels != [""]
             for name, (means, errors, counts) in lists.items():
-                if counts[cell] or (stored and explained):
+                if counts[cell] or (stored and (explained or self._is_void(name, counts, cell))):
                     figures = means[cell], errors[cell], counts[cell], stored - counts[cell]
                     self.summary.estimates.append(Estimate(*self._names(cell), name, *figures))
         self.summary.stored += int(self.rows.sum())
@@ -101,6 +100,15 @@ class _Tally:
         scenarios = [self.manifest.scenarios[index] for index in np.flatnonzero(often)]
         # Only a rule with the option `sigma` sets its penalty by the estimate.
         self.summary.astray += [row["scenario"] for row in scenarios if "penalty_sigma" in row]
+
+    def _is_void(self, measure: str, counts: list[int], cell: int) -> bool:
+        """Whether the config asks for a measure that has no value at all in this scenario."""
+        definitions, (scenario, label) = self.manifest.definitions, divmod(cell, len(self.labels))
+        asked = definitions["measures"].get(measure) or definitions["diagnostics"].get(measure)
+        case = self.manifest.scenarios[scenario]["case"]
+        if not asked or case not in asked.get("cases", [case]):
+            return False
+        return not any(counts[cell - label : cell - label + len(self.labels)])
 
     def _by_cell(self, cells: Ints) -> Ints:
         return np.bincount(cells, minlength=len(self.rows))
@@ -137,33 +145,6 @@ def summarise(folder: Folder, manifest: Manifest) -> Summary:
             cached["failures"] = [Failure(*row) for row in cached["failures"]]
             return Summary(**cached)
     return _compute(folder, manifest)
-
-
-def finalise(folder: Folder, manifest: Manifest, summary: Summary) -> None:
-    """Bring a folder's derived files in line with its parts. No one else may be writing."""
-    tables = {
-        name: folder.align_columns(name) or columns for name, columns in manifest.tables.items()
-    }
-    if tables != manifest.tables:
-        folder.write_manifest(replace(manifest, tables=tables), {})
-    _write(folder, manifest, summary)
-
-
-def _write(folder: Folder, manifest: Manifest, summary: Summary) -> None:
-    settings = {
-        row["scenario"]: list(map(row.get, manifest.settings)) for row in manifest.scenarios
-    }
-    # Each scenario's cells are written out once: there are dozens of rows to each.
-    prefixes = {name: csv_text(cells, []).removesuffix("\n") for name, cells in settings.items()}
-    header = csv_text([*manifest.settings, "estimator", "measure", *FIGURES], [])
-    tails = csv_text([], [row[1:] for row in summary.estimates]).split("\n")[1:-1]
-    lines = [
-        f"{prefixes[row.scenario]},{tail}\n"
-        for row, tail in zip(summary.estimates, tails, strict=True)
-    ]
-    write_file(folder.summary_file, header + "".join(lines))
-    cached = {**vars(summary), "fingerprint": folder.fingerprint()}
-    write_file(folder.summary_cache, json.dumps(cached))
 
 
 def largest_mcse(summary: Summary, measure: str) -> float:

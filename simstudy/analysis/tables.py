@@ -85,23 +85,9 @@ class Table(NamedTuple):
 
     def csv(self) -> str:
         """At full precision, with each standard error in a column of its own."""
-        paired = [
-            any(isinstance(row[i], Figure) for row in self.rows) for i in range(len(self.header))
-        ]
-
-        def spread(row: Sequence[Any]) -> list[Any]:
-            parts = zip(row, paired, strict=True)
-            return [
-                item
-                for cell, pair in parts
-                for item in ((cell or (None, None)) if pair else [cell])
-            ]
-
-        header = [
-            (name, f"{name} mcse") if pair else name
-            for name, pair in zip(self.header, paired, strict=True)
-        ]
-        return csv_text(spread(header), map(spread, self.rows))
+        columns = zip(self.header, *self.rows, strict=True)
+        flat = [part for name, *cells in columns for part in _csv_columns(name, cells)]
+        return csv_text(flat)
 
     def _padded(self, rows: list[list[str]]) -> list[list[str]]:
         widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
@@ -109,6 +95,12 @@ class Table(NamedTuple):
         return [
             [_pad(cell, *column) for cell, column in zip(row, layout, strict=True)] for row in rows
         ]
+
+
+def _csv_columns(name: str, cells: list[Any]) -> list[Sequence[Any]]:
+    if Figure not in set(map(type, cells)):
+        return [[name, *cells]]
+    return list(zip((name, f"{name} mcse"), *(cell or (None, None) for cell in cells), strict=True))
 
 
 def _width(text: str) -> int:

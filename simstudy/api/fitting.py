@@ -12,6 +12,7 @@ from simstudy.config.methods import Method, read_entries
 from simstudy.config.nodes import from_python
 from simstudy.config.single import FitSettings
 from simstudy.core.errors import InputError, SimstudyError
+from simstudy.core.names import listing
 from simstudy.core.streams import streams_for
 from simstudy.estimators.fits import Jobs, report
 from simstudy.estimators.paths import path_in_original_units
@@ -29,12 +30,20 @@ class Fit:
     lam: float  # NaN for an estimator with no penalty
     sigma_hat: float
     se: Floats | None = None  # Where the estimator gives standard errors; NaN for the other columns
+    columns: tuple[str, ...] | None = None
 
     @property
     def support(self) -> Ints:
         return self.coef.nonzero()[0]
 
     def predict(self, X: ArrayLike) -> Floats:
+        """A DataFrame's columns are matched by name, if the fit was to one."""
+        if self.columns and hasattr(X, "columns"):
+            given = {str(name): index for index, name in enumerate(X.columns)}
+            if absent := [name for name in self.columns if name not in given]:
+                raise InputError(f"X lacks the columns {listing(absent)}")
+            if tuple(map(str, X.columns)) != self.columns:
+                X = np.asarray(X)[:, [given[name] for name in self.columns]]
         return np.asarray(X, float) @ self.coef + self.intercept
 
 
@@ -113,7 +122,13 @@ def fit_method(problem: Problem, method: Method, settings: FitSettings) -> Fit:
         raise SimstudyError(f"{method.label}: {estimates.errors[0]}")
     se = None if estimates.se is None else estimates.se[0]
     numbers = estimates.offset.item(), estimates.lam.item(), estimates.sigma_hat.item()
-    return Fit(method.label, estimates.sparse.to_dense(problem.p)[0], *numbers, se)
+    return Fit(
+        method.label,
+        estimates.sparse.to_dense(problem.p)[0],
+        *numbers,
+        se,
+        problem.columns.layout.names,
+    )
 
 
 def _numbers(values: ArrayLike, name: str, dimensions: int) -> Floats:

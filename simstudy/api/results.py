@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis import caveats, digest
-from simstudy.analysis.summary import Summary, finalise, summarise
+from simstudy.analysis.finishing import finalise
+from simstudy.analysis.summary import Summary, summarise
 from simstudy.analysis.tables import Table
 from simstudy.core import names
 from simstudy.core.errors import InputError

@@ -39,6 +39,8 @@ class Range(Options):
         return [_whole(value) if abs(value) > noise else 0 for value in values]
 
     def _intervals(self) -> int:
+        if self.count == 1 and self.start != self.to:
+            raise OptionError("count", "must be 2 or more; both ends belong to a range")
         if self.count is not None:
             return self.count - 1
         steps = (self.to - self.start) / self.step if self.step else -1

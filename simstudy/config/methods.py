@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from simstudy.config import axes
 from simstudy.config.nodes import Node
 from simstudy.config.specs import Spec, default_spec, pop_entry, read_specs
-from simstudy.core import limits
+from simstudy.core import limits, names
 from simstudy.core.component import Layout, Scope
 from simstudy.core.usercode import reference_to
 from simstudy.estimators.base import Estimator, Penalty
@@ -54,18 +54,17 @@ class Entry(NamedTuple):
 
     def definition(self, study_rule: Spec | None, scope: Scope) -> dict[str, Any]:
         """The study's rule is part of the scenario, so only what departs from it counts here."""
-        definition, rule = self.spec.definition(scope), self.rule(study_rule)
-        if self.penalty and study_rule and rule.kind is study_rule.kind:
+        rule = self.rule(study_rule)
+        own: dict[str, Any] = {}
+        written = self.penalty.mapping() if self.penalty else {}
+        if names.match("kind", written):
+            own = rule.definition(scope)
+        elif written:  # Even a default value counts here, since it overrides the study's.
             options = rule.build(scope).options() | rule.definition(scope)
-            own = [
-                name
-                for name in rule.options
-                if rule.options[name] is not study_rule.options.get(name)
-            ]
-            return definition | {"penalty": {name: options[name] for name in own}}
-        if self.penalty or (not study_rule and rule.kind.value != "simulated"):
-            return definition | {"penalty": rule.definition(scope)}
-        return definition
+            own = {name: options[name] for name in options if names.match(name, written)}
+        if not study_rule and "kind" not in own and rule.kind.value != "simulated":
+            own["kind"] = rule.kind.value
+        return self.spec.definition(scope) | ({"penalty": own} if own else {})
 
 
 def read_entries(family: str, node: Node, lookup: axes.Lookup) -> list[Entry]:

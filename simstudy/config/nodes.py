@@ -158,7 +158,8 @@ class _Reader:
 
     def scalar(self, source: Any, here: Node) -> Any:
         kind = str(source.tag).rpartition(":")[2]
-        if kind in ("str", "timestamp", "value"):
+        is_name = here.key == "name" or here.key.casefold().endswith(".label")
+        if kind in ("str", "timestamp", "value") or (is_name and source.value):  # 1.10 is not 1.1
             return source.value
         try:
             if kind in ("int", "float", "bool", "null"):
@@ -184,6 +185,8 @@ class _Reader:
         cause = " ".join(filter(None, [error.context, error.problem]))
         if "'\\t'" in cause:
             cause = "a tab stands where YAML needs spaces"
+        if b"\xc2\xa0" in (text if isinstance(text, bytes) else text.encode()):
+            cause += " (the file has a no-break space, which YAML does not count as a space)"
         opened = error.context_mark and "flow" in cause
         return f"{self.at(error.context_mark if opened else error.problem_mark)}: {cause}"
 

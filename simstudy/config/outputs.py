@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from simstudy.core.columns import POOLED
-from simstudy.core.component import Options
+from simstudy.core.component import Options, listed
 from simstudy.core.errors import InputError, OptionError
+from simstudy.core.formulas import evaluate
 from simstudy.core.names import check_file_name
 
 
@@ -26,10 +27,6 @@ Where = dict[str, Annotated[Any, AfterValidator(check_condition)]]
 Reference = tuple[str, str, str]  # (option, "measure" | "estimator" | "column", name)
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
 class Panel(Options):
     """One set of axes. What it leaves unset comes from its figure."""
 
@@ -41,23 +38,18 @@ class Panel(Options):
     ylabel: str | None = None
     scale: Literal["auto", "linear", "log", "probability"] = "auto"
 
-    @field_validator("measures", "estimators", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return _listed(value)
-
     def references(self) -> Iterator[Reference]:
         yield from (("measures", "measure", name) for name in self.measures)
         yield from (("estimators", "estimator", name) for name in self.estimators)
         yield from (("where", "column", name) for name in self.where)
-        yield from (("x", "column", name) for name in _listed(self.x))
+        yield from (("x", "column", name) for name in listed(self.x))
 
 
 class Figure(Panel):
     name: str | None = None
     kind: Literal["curves", "paths", "table"] = "curves"
-    columns: str | None = None  # A column of panels for each value of this setting
-    rows: str | None = None  # With one measure, a row of panels for each value of this one
+    columns: tuple[str, ...] = ()  # A column of panels for each value of these settings
+    rows: tuple[str, ...] = ()
     panels: tuple[Panel, ...] = ()
     across: int = Field(2, ge=1, le=6)  # Panels in a row, for `panels` and paths
     show: tuple[str, ...] = ()  # The settings that a table lists
@@ -74,13 +66,13 @@ class Figure(Panel):
     def _read_panels(cls, value: Any, info: ValidationInfo) -> Any:
         return [
             Panel.build(item, info.context) if isinstance(item, dict) else item
-            for item in _listed(value)
+            for item in listed(value)
         ]
 
     def references(self) -> Iterator[Reference]:
         yield from super().references()
         for option in ("columns", "rows", "show"):
-            yield from ((option, "column", name) for name in _listed(getattr(self, option)))
+            yield from ((option, "column", name) for name in listed(getattr(self, option)))
         for panel in self.panels:
             yield from (("panels", *reference[1:]) for reference in panel.references())
 
@@ -100,6 +92,18 @@ class Quantity(Options):
             yield from ((-sign, term) for sign, term in self.minus.terms())
 
 
+def _read_side(side: Any) -> float | Quantity:
+    """A number, an estimator's label, or a quantity."""
+    if isinstance(side, dict):
+        return Quantity.build(side)
+    if isinstance(side, bool) or not isinstance(side, int | float | str):
+        raise InputError("needs a number, an estimator, a mapping or a list of these")
+    try:
+        return evaluate(str(side), None)
+    except InputError:
+        return Quantity(estimator=str(side))
+
+
 class Claim(Options):
     says: str
     source: str = ""
@@ -115,19 +119,10 @@ class Claim(Options):
     ratio: float = Field(1.0, gt=0)
     level: float = Field(0.05, gt=0, lt=1)
 
-    @field_validator("measure", "estimator", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return _listed(value)
-
     @field_validator("less_than", "above", "close_to", mode="before")
     @classmethod
     def _read_sides(cls, value: Any) -> Any:
-        """Each is a number, an estimator's label, or a quantity."""
-        sides = [{"estimator": item} if isinstance(item, str) else item for item in _listed(value)]
-        if not all(isinstance(side, int | float | dict) for side in sides):
-            raise InputError("needs a number, an estimator, a mapping or a list of these")
-        return [Quantity.build(side) if isinstance(side, dict) else side for side in sides]
+        return list(map(_read_side, listed(value)))
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -152,8 +147,8 @@ class Claim(Options):
         yield from (("measure", "measure", name) for name in self.measure)
         yield from (("estimator", "estimator", name) for name in self.estimator)
         yield from (("where", "column", name) for name in self.where)
-        yield from (("by", "column", name) for name in _listed(self.by))
+        yield from (("by", "column", name) for name in listed(self.by))
         for term in self._terms():
-            yield from (("", "measure", name) for name in _listed(term.measure))
-            yield from (("", "estimator", name) for name in _listed(term.estimator))
-            yield from (("", "column", name) for name in (*term.at, *_listed(term.setting)))
+            yield from (("", "measure", name) for name in listed(term.measure))
+            yield from (("", "estimator", name) for name in listed(term.estimator))
+            yield from (("", "column", name) for name in (*term.at, *listed(term.setting)))

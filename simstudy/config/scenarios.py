@@ -14,7 +14,7 @@ from simstudy.config.specs import Spec
 from simstudy.core import limits
 from simstudy.core.component import Layout
 from simstudy.core.errors import describe
-from simstudy.core.plugin import plain
+from simstudy.core.plugin import Plugin, plain
 from simstudy.core.streams import streams_for
 from simstudy.data.process import Process
 from simstudy.measures.base import Diagnostic, Measure
@@ -43,7 +43,9 @@ class Scenario:
         others = [
             item and item.key for item in (*self.measures.values(), *self.diagnostics.values())
         ]
-        return (self.intercept, self.standardize, *methods, *others)
+        # A user's noise may fail, which must not fail the scenarios that do not use it.
+        noise = self.process.noise.key if isinstance(self.process.noise, Plugin) else None
+        return (self.intercept, self.standardize, noise, *methods, *others)
 
 
 def working_bytes(n: int, p: int) -> int:

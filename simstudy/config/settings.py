@@ -36,7 +36,6 @@ class Settings:
 
     values: dict[str, Node]  # Numbers, switches and `let` names
     components: dict[str, list[Spec]]
-    penalty_given: bool = False
 
     @staticmethod
     def read(entries: Mapping[str, Node], where: str) -> "Settings":
@@ -56,13 +55,13 @@ class Settings:
             elif key in SETTINGS:
                 values.pop(_OTHER_NOISE_LEVEL.get(key, ""), None)
                 values[key] = node
-        return Settings(values, components, self.penalty_given or "penalty" in entries)
+        return Settings(values, components)
 
 
 def _let_name(name: str, node: Node) -> str:
     taken = name in STUDY_KEYS or is_reserved(name) or name in FUNCTIONS or keyword.iskeyword(name)
     if taken or name.partition("_")[0] in COMPONENTS:
-        node.fail(f"'{name}' already means something; choose another name")
+        node.fail(f"'{name}' is a setting, function, column or Python keyword; choose another name")
     if not name.isidentifier():
         node.fail("a name has letters, digits and underscores, and starts with a letter")
     return name

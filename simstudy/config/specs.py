@@ -51,6 +51,8 @@ class Spec:
                 self.kind.fail(f"'{kind}' belongs under `{family}s:`")
         if str(kind).endswith(".py"):
             self.kind.fail(f"name the function or class too, as in {kind}:name")
+        if self.family == "penalty" and isinstance(kind, int | float):
+            self.kind.fail(f"for a penalty of this size, write {{kind: fixed, value: {kind}}}")
         self.kind.fail(names.unknown(self.family, kind, kinds) if kind else "needs a value")
 
     def with_options(self, entries: dict[str, Node]) -> "Spec":

@@ -88,15 +88,18 @@ def load_study(
 class _StudyReader:
     def __init__(self, root: Node, config: dict[str, Node], folder: Path) -> None:
         self.root, self.config, self.scope = root, config, Scope(folder)
+        self.penalty_given = "penalty" in config  # Anywhere, so that all cases follow one rule
 
     def read(self, strict: bool) -> Study:
         """Overrides may remove what figures and claims mention, so then they are not `strict`."""
         given = {key: node for key, node in self.config.items() if key in _Heading.model_fields}
+        if "title" in given and given["title"].value is None:
+            del given["title"]
         with self.root.blamed(given):
             heading = _Heading.build({key: node.unwrapped() for key, node in given.items()})
         grids = self._grids()
         first = next(iter(grids.values()))
-        lists = self._lists(first, list(filter(None, grids)))
+        lists = self._lists(first, grids)
         self._check_size(sum(map(len, grids.values())), len(lists["estimator"]), heading)
         builder = ScenarioBuilder(heading.seed, lists)
         scenarios = self._scenarios(grids, builder)
@@ -112,10 +115,11 @@ class _StudyReader:
             axes=tuple(dict.fromkeys(varied)),
             figures=figures,
             claims=self._outputs("claims", Claim, known),
-            definitions=_definitions(lists, first) | {"data": builder.data_files},
+            definitions=_definitions(lists, first, self.penalty_given)
+            | {"data": builder.data_files},
             config=self.root.holding(self.config).as_json() | heading.model_dump(),
             folder=self.scope.folder,
-            notes=tuple(builder.notes),
+            notes=(*builder.notes, *_default_rule_notes(lists["estimator"], self.penalty_given)),
         )
 
     def _node(self, key: str) -> Node:
@@ -127,13 +131,14 @@ class _StudyReader:
         for case in self._node("cases").items():
             entries = case.mapping(["label", *SETTINGS], "setting")
             label = read_label(entries.get("label") or case.fail("each case needs a `label`"))
+            self.penalty_given |= "penalty" in entries
             if label in grids:
                 entries["label"].fail(f"two cases have the label '{label}'")
             grids[label] = Grid(top.updated(entries), case, self.scope)
             axes.check_count(case, sum(map(len, grids.values())))
         return grids or {None: Grid(top, self.root, self.scope)}
 
-    def _lists(self, grid: Grid, cases: list[str]) -> dict[str, list[Entry]]:
+    def _lists(self, grid: Grid, grids: dict[str | None, Grid]) -> dict[str, list[Entry]]:
         self.config.setdefault(
             "estimators", from_python(DEFAULT_ESTIMATORS, self.root.where, "estimators")
         )
@@ -144,7 +149,8 @@ class _StudyReader:
         lists = {name: read_entries(name, node, grid.lookup) for name, node in nodes.items()}
         if not lists["estimator"] and not lists["diagnostic"]:
             self._node("estimators").fail("with no estimators, the study needs `diagnostics`")
-        taken = {*grid.settings.values, *SETTINGS}
+        taken = {name for one in grids.values() for name in (*one.settings.values, *SETTINGS)}
+        cases = list(filter(None, grids))
         for entry in lists["measure"] + lists["diagnostic"]:
             if entry.label in taken or is_reserved(entry.label):
                 entry.spec.kind.fail(f"the label '{entry.label}' names another column already")
@@ -171,7 +177,7 @@ class _StudyReader:
         points: dict[str, Point] = {}
         for case, grid in grids.items():
             for point in grid.points():
-                scenario = builder.build(point, case, grid.settings.penalty_given)
+                scenario = builder.build(point, case, self.penalty_given)
                 if scenario.id in scenarios:
                     _repeated(points[scenario.id], point).fail("this value is in its list twice")
                 scenarios[scenario.id], points[scenario.id] = scenario, point
@@ -193,6 +199,14 @@ class _StudyReader:
         return tuple(outputs)
 
 
+def _default_rule_notes(entries: list[Entry], penalty_given: bool) -> list[str]:
+    """The tables' `penalty` column is the study's, so say where an estimator departs from it."""
+    rules = {entry.label: entry.rule(None).kind.value for entry in entries if not entry.penalty}
+    own = [f"{label} uses {rule}" for label, rule in rules.items() if rule != "simulated"]
+    lead = "The config names no penalty, so each estimator has its default rule"
+    return [f"{lead}: {names.listing(own)}."] if own and not penalty_given else []
+
+
 def _repeated(first: Point, second: Point) -> Node:
     """The value in which two equal points of the grid were written apart."""
     for name, node in second.values.items():
@@ -211,9 +225,11 @@ def _known_names(lists: dict[str, list[Entry]], columns: list[str]) -> dict[str,
     return known
 
 
-def _definitions(lists: dict[str, list[Entry]], grid: Grid) -> dict[str, dict[str, Any]]:
+def _definitions(
+    lists: dict[str, list[Entry]], grid: Grid, penalty_given: bool
+) -> dict[str, dict[str, Any]]:
     point = next(grid.points())
-    rule = point.specs["penalty"] if grid.settings.penalty_given else None
+    rule = point.specs["penalty"] if penalty_given else None
     definitions = {
         f"{family}s": {
             entry.label: entry.spec.definition(point.scope)

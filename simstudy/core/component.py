@@ -50,6 +50,8 @@ def _leaves(annotation: Any) -> tuple[Any, ...]:
 def _read_value(value: Any, leaves: tuple[Any, ...], scope: Scope) -> Any:
     """Settle the spelling of words, and work out formulas."""
     numeric = float in leaves or int in leaves
+    if isinstance(value, int) and abs(value) > 1e300:
+        raise InputError("is too large")
     if isinstance(value, list | tuple):
         return [_read_value(item, leaves, scope) for item in value]
     if isinstance(value, dict) and numeric:
@@ -74,6 +76,11 @@ def _read_value(value: Any, leaves: tuple[Any, ...], scope: Scope) -> Any:
     return value
 
 
+def listed(value: Any) -> list[Any]:
+    """For options that take one value or several."""
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
 class Options(BaseModel):
     """Validated, frozen options, read as people type them."""
 
@@ -83,6 +90,8 @@ class Options(BaseModel):
     @classmethod
     def _read(cls, value: Any, info: ValidationInfo) -> Any:
         annotation: Any = cls.model_fields[str(info.field_name)].annotation
+        if get_origin(annotation) is tuple:
+            value = listed(value)
         return _read_value(value, _leaves(annotation), info.context or Scope())
 
     @classmethod
@@ -91,9 +100,10 @@ class Options(BaseModel):
             return found
         if isinstance(name, int):
             raise OptionError(str(name), f"a comma split the number before {name}; write a point")
+        what = f"option of {cls.kind}" if hasattr(cls, "kind") else "option"
         if not cls.model_fields:
             raise OptionError(str(name), "this kind takes no options")
-        raise OptionError(str(name), names.unknown("option", name, cls.model_fields))
+        raise OptionError(str(name), names.unknown(what, name, cls.model_fields))
 
     @classmethod
     def build(cls, options: Mapping[Any, Any], scope: Scope | None = None) -> Self:
@@ -118,6 +128,10 @@ def _explain(error: ValidationError) -> InputError:
         return OptionError(option, "is required")
     expected = first["msg"].replace("Input should", "must").replace("a valid tuple", "a list")
     expected = expected.split(", unable")[0].split(", got")[0].replace("valid ", "")
+    if first["type"] == "int_from_float":
+        return OptionError(
+            option, f"must be a whole number, not {first['input']:g}; a formula can round"
+        )
     given = "nothing" if first["input"] is None else repr(first["input"])[:60]
     return OptionError(option, f"{expected.replace('a integer', 'a whole number')}, not {given}")
 

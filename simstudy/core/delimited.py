@@ -196,6 +196,8 @@ def _decimal_mark(
 
 
 def _numbers(name: str, cells: Sequence[str], lines: list[int], mark: str) -> list[float]:
+    if len(cells) > 1 and not any(map(_is_number, cells)):
+        raise InputError(f"line {lines[0]}, column '{name}': this column has no numbers; drop it")
     numbers = []
     for line, cell in zip(lines, cells, strict=True):
         spelt = _TRUTH.get(cell.lower(), cell)

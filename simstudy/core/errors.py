@@ -1,5 +1,10 @@
 """The errors that reach the user as a message, with no traceback."""
 
+from pathlib import Path
+from traceback import walk_tb
+
+USER_MODULE = "_study_"  # Starts the name under which a user's file is run
+
 
 class SimstudyError(Exception):
     """Something went wrong that the message explains in full."""
@@ -21,6 +26,13 @@ class OptionError(InputError):
 
 
 def describe(error: BaseException) -> str:
-    """One line for an exception from code that may not be ours."""
+    """One line for an exception, with the place in the user's code where it arose."""
     text = " ".join(str(error).split())[:500]
-    return text if isinstance(error, SimstudyError) else f"{type(error).__name__}: {text}"
+    if isinstance(error, SimstudyError):
+        return text
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(USER_MODULE)
+    ]
+    return f"{type(error).__name__}: {text}{''.join(places[-1:])}"

@@ -3,18 +3,17 @@
 import ast
 import hashlib
 import importlib
-import inspect
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from traceback import extract_tb
 from typing import Any
 
 from simstudy.core import names
-from simstudy.core.errors import InputError, describe
+from simstudy.core.errors import USER_MODULE, InputError, describe
+from simstudy.core.fingerprint import fingerprint
 
 Sources = tuple[tuple[str, str], ...]  # (path, text) pairs; a file comes after those it imports
 
@@ -42,7 +41,7 @@ class Code:
         try:
             found = _execute(self.sources) if self.sources else _import(where, self.folder)
         except (Exception, SystemExit) as error:
-            raise InputError(f"cannot load {where}: {self._locate(error)}") from None
+            raise InputError(f"cannot load {where}: {describe(error)}") from None
         for part in name.split("."):
             if not callable(getattr(found, part, None)):
                 public = [key for key, value in vars(found).items() if callable(value)]
@@ -51,18 +50,24 @@ class Code:
         return found
 
     def digests(self) -> dict[str, str]:
-        if self.sources:
-            return {Path(path).name: _digest(text) for path, text in self.sources}
-        target = self.load()
         if self.given is not None:
-            return {self.reference: _digest(_fingerprint(target, set()))}
-        path = getattr(inspect.getmodule(target), "__file__", None)
-        return {self.reference: _digest(Path(path).read_bytes() if path else "")}
-
-    def _locate(self, error: BaseException) -> str:
-        paths = dict(self.sources)
-        frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename in paths]
-        return f"line {frames[-1].lineno}: {describe(error)}" if frames else describe(error)
+            return {self.reference: _digest(fingerprint(self.given))}
+        digests = {Path(path).name: _digest(text) for path, text in self.sources}
+        if self.sources:
+            beside = Path(self.sources[-1][0]).parent
+            imported = {name for _, text in self.sources for name in _imports(ast.parse(text))}
+            packages = [beside / name for name in sorted(imported) if (beside / name).is_dir()]
+            return digests | {package.name: _digest_files(package) for package in packages}
+        module = self.reference.partition(":")[0].strip()
+        own, top = (
+            getattr(_import(name, self.folder), "__file__", None)
+            for name in (module, module.split(".")[0])
+        )
+        if (
+            top and top.endswith("__init__.py") and "-packages" not in top
+        ):  # Not an installed library
+            return {self.reference: _digest_files(Path(top).parent)}
+        return {self.reference: _digest(Path(own).read_bytes() if own else "")}
 
 
 def reference_to(target: Any) -> str:
@@ -75,6 +80,19 @@ def _digest(content: str | bytes) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
 
 
+def _digest_files(package: Path) -> str:
+    return _digest(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py"))))
+
+
+def _imports(tree: ast.AST) -> Iterator[str]:
+    """The top-level names of the modules that a file imports."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.split(".")[0]
+
+
 def _with_neighbours(path: Path, found: dict[str, str]) -> dict[str, str]:
     """Add a file to `found`, after the files beside it that it imports."""
     try:
@@ -85,12 +103,10 @@ def _with_neighbours(path: Path, found: dict[str, str]) -> dict[str, str]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     found[str(path)] = text  # Marks it as seen, which ends circular imports.
-    for node in ast.walk(tree):
-        modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for module in [node.module] if isinstance(node, ast.ImportFrom) else modules:
-            neighbour = path.with_name(f"{module}.py")
-            if neighbour.is_file() and str(neighbour) not in found:
-                _with_neighbours(neighbour, found)
+    for module in _imports(tree):
+        neighbour = path.with_name(f"{module}.py")
+        if neighbour.is_file() and str(neighbour) not in found:
+            _with_neighbours(neighbour, found)
     found[str(path)] = found.pop(str(path))
     return found
 
@@ -111,37 +127,8 @@ def _execute(sources: Sources) -> types.ModuleType:
     _search_in(Path(sources[-1][0]).parent)
     for path, text in sources:
         # The named file gets a name of its own, so that a `random.py` hides no library.
-        name = f"_study_{_digest(text)[:12]}" if path == sources[-1][0] else Path(path).stem
+        name = f"{USER_MODULE}{_digest(text)[:12]}" if path == sources[-1][0] else Path(path).stem
         module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = path
         exec(compile(text, path, "exec"), vars(module))
     return module
-
-
-def _fingerprint(value: Any, seen: set[int]) -> str:
-    """What a callable from Python does: its code, and the values and helpers that it refers to."""
-    import joblib
-
-    if id(value) in seen or inspect.ismodule(value):
-        return ""
-    parts: list[Any]
-    if isinstance(value, types.CodeType):
-        parts = [value.co_code, value.co_names, *value.co_consts]
-    elif isinstance(value, types.FunctionType):
-        used = inspect.getclosurevars(value)
-        parts = [value.__code__, value.__defaults__, value.__kwdefaults__]
-        if "site-packages" not in value.__code__.co_filename:
-            parts += [*used.nonlocals.values(), *used.globals.values()]
-    elif inspect.isclass(value):
-        parts = [member for member in vars(value).values() if inspect.isfunction(member)]
-    elif hasattr(value, "func"):
-        parts = [value.func, getattr(value, "args", ()), getattr(value, "keywords", {})]
-    elif hasattr(value, "get_params"):
-        parts = [type(value), value.get_params()]
-    else:
-        try:
-            return str(joblib.hash(sorted(map(repr, value)) if type(value) is frozenset else value))
-        except Exception:  # What cannot be pickled is known by its type.
-            return type(value).__qualname__
-    seen.add(id(value))
-    return " ".join(_fingerprint(part, seen) for part in parts)

@@ -2,10 +2,10 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from pydantic import PrivateAttr, field_validator
+from pydantic import PrivateAttr
 
 from simstudy.arrays import CONSTANT, Floats
 from simstudy.core.component import Scope
@@ -21,11 +21,6 @@ class _FromFile(Design):
     path: str
     drop: tuple[str, ...] = ()
     _table: Table = PrivateAttr()
-
-    @field_validator("drop", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [str(value)]
 
     def model_post_init(self, scope: Scope | None, /) -> None:
         try:

@@ -24,8 +24,9 @@ class _Sparse(Model):
     s: int = Field(5, ge=0)
 
     def check(self, layout: Layout) -> None:
+        hint = "" if "s" in self.model_fields_set else f"; write `model: {{s: {layout.p}}}` or less"
         if self.s > layout.p:
-            raise OptionError("s", f"s = {self.s} coefficients do not fit in p = {layout.p}")
+            raise OptionError("s", f"s = {self.s} coefficients do not fit in p = {layout.p}{hint}")
 
 
 class Parametric(_Sparse):

@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from simstudy.arrays import Bools, Floats, Sparse
+from simstudy.arrays import Bools, Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
@@ -57,11 +57,6 @@ class Selector(Estimator):
     threshold: float = Field(1.0, ge=0)
     keep: tuple[ColumnRef, ...] = ()
 
-    @field_validator("keep", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [value]
-
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         raise NotImplementedError
 
@@ -97,9 +92,7 @@ class Selector(Estimator):
     def kept_fits(self, problem: Problem) -> Fits:
         """OLS on the kept columns alone."""
         kept, count = self.kept(problem), len(problem.Y)
-        marks = np.zeros((count, 1)) if kept is None else np.tile(kept * 1.0, (count, 1))
-        start = Fits.unpenalised(Sparse.from_dense(marks), problem.everyone, np.zeros(count))
-        return refits.ols(problem, start)
+        return refits.ols_on(problem, np.tile(False if kept is None else kept, (count, 1)))
 
     def weights(self, problem: Problem) -> Floats:
         kept = self.kept(problem)

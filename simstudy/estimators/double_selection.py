@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from simstudy.arrays import Floats, Sparse
+from simstudy.arrays import Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
 from simstudy.estimators import refits
 from simstudy.estimators.base import Estimator, Penalty, with_residual_sd
-from simstudy.estimators.fits import Estimates, Fits, report, residuals
+from simstudy.estimators.fits import Estimates, report, residuals
 from simstudy.estimators.lasso import PostLasso
 from simstudy.estimators.problem import Columns, Context, Problem
 
@@ -44,13 +44,11 @@ class PostDoubleSelection(Estimator):
         selected = np.insert(lassos.sparse.to_dense(others.p) != 0, target, False, axis=1)
         controls = selected[:-1] | selected[-1]
 
-        zeros = np.zeros(len(controls))
         on_target = Problem(columns, columns.raw[[target]])
-        start = Fits.unpenalised(Sparse.from_dense(controls * 1.0), zeros.astype(np.int64), zeros)
-        unexplained = residuals(on_target, refits.ols(on_target, start))
+        only = np.zeros(len(controls), np.int64)
+        unexplained = residuals(on_target, refits.ols_on(on_target, controls, only))
         controls[:, target] = True
-        start = Fits.unpenalised(Sparse.from_dense(controls * 1.0), problem.everyone, zeros)
-        fits = refits.ols(problem, start)
+        fits = refits.ols_on(problem, controls)
         fits = fits._replace(lam=lassos.lam[:-1], solved=lassos.solved[:-1] & lassos.solved[-1])
 
         estimates = report(problem, *with_residual_sd(problem, fits))

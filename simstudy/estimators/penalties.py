@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from simstudy.arrays import Floats, Ints, Sparse
+from simstudy.arrays import Floats, Ints
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators import refits
 from simstudy.estimators.base import SMALLEST_PENALTY, Choice, Penalty, Selector, with_residual_sd
@@ -30,9 +30,9 @@ class Fixed(Penalty):
 
 
 def _solve_above_floor(
-    problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats
+    problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats, largest: Floats
 ) -> Fits:
-    lams = np.maximum(lams, SMALLEST_PENALTY * problem.largest_penalties[rows])
+    lams = np.maximum(lams, SMALLEST_PENALTY * largest[rows])
     return selector.solve(problem, Jobs(rows, selector.penalty_for(lams), weights))
 
 
@@ -58,15 +58,17 @@ class _NoiseMultiple(Penalty):
         if selector.pivotal:
             fits = selector.solve(problem, Jobs(rows, np.full(len(rows), unit), weights))
             return Choice(fits, np.sqrt(fits.rss / problem.n))
-        sigma_hat = self._first_estimate(problem, context)
+        sigma_hat, largest = self._first_estimate(problem, context), problem.largest_penalties
         for _ in range(0 if self.sigma == "known" else self.iterations):
             before = sigma_hat[rows]
-            fits = _solve_above_floor(problem, selector, rows, unit * before, weights)
+            fits = _solve_above_floor(problem, selector, rows, unit * before, weights, largest)
             sigma_hat[rows] = after = self._updated(problem, fits, before)
             rows = rows[np.abs(after - before) > 1e-12 * before]  # The others have settled.
             if not len(rows):
                 break
-        fits = _solve_above_floor(problem, selector, problem.everyone, unit * sigma_hat, weights)
+        fits = _solve_above_floor(
+            problem, selector, problem.everyone, unit * sigma_hat, weights, largest
+        )
         return Choice(fits, sigma_hat)
 
     def _first_estimate(self, problem: Problem, context: Context) -> Floats:
@@ -120,6 +122,7 @@ class HdmPlugin(Penalty):
         unit = 2 * self.c * math.sqrt(n) * -NormalDist().inv_cdf(gamma / (2 * problem.p))
         errors = residuals(problem, _on_most_correlated(problem))
         spread, sigma_hat = problem.Y[:, :n].std(axis=1), np.empty(len(rows))
+        largest = 2 * np.abs(problem.scores).max(axis=1)
         for iteration in range(self.iterations):
             sigma_hat[rows] = np.sqrt((errors**2).sum(axis=1) / n)
             weights = self._loadings(problem, errors, sigma_hat[rows]) * (
@@ -127,7 +130,7 @@ class HdmPlugin(Penalty):
             )
             halved = iteration == 0 and self.sigma == "post_lasso" and self.iterations > 1
             lams = unit * sigma_hat[rows] / (2 if halved else 1)
-            newer = _solve_above_floor(problem, selector, rows, lams, weights)
+            newer = _solve_above_floor(problem, selector, rows, lams, weights, largest)
             fits: Fits = fits.updated(rows, newer) if iteration else newer  # noqa: F821
             scored = newer if self.sigma == "lasso" else refits.ols(problem, newer)
             errors = residuals(problem, scored)
@@ -137,7 +140,8 @@ class HdmPlugin(Penalty):
             rows, errors = rows[moving], errors[moving]
             if not len(rows):
                 break
-        return Choice(fits, sigma_hat)
+        # The loadings scale the columns whatever `standardize` says; thresholds must follow them.
+        return Choice(fits._replace(level=fits.level * problem.columns.sizes.max()), sigma_hat)
 
     def _loadings(self, problem: Problem, errors: Floats, sigma_hat: Floats) -> Floats:
         """sqrt(mean(z_j^2 e^2)) / sigma_hat, which is 1 for noise of constant variance."""
@@ -153,7 +157,6 @@ def _on_most_correlated(problem: Problem) -> Fits:
     """OLS on the five columns most correlated with each response."""
     count = max(min(5, problem.p, problem.columns.rank - (problem.p >= problem.n - 1)), 0)
     best = np.argsort(-np.abs(problem.scores), axis=1, kind="stable")[:, :count]
-    marks = np.zeros(problem.scores.shape)
-    np.put_along_axis(marks, best, 1, axis=1)
-    start = Fits.unpenalised(Sparse.from_dense(marks), problem.everyone, np.zeros(len(marks)))
-    return refits.ols(problem, start)
+    members = np.zeros(problem.scores.shape, bool)
+    np.put_along_axis(members, best, True, axis=1)
+    return refits.ols_on(problem, members)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Bools, Floats, Sparse
+from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Problem
 
@@ -22,6 +22,13 @@ def _refit(
 def ols(problem: Problem, fits: Fits) -> Fits:
     marks = np.zeros(problem.p, bool)
     return _refit(problem, fits, kernels.refit.on_supports, fits.sparse, marks)
+
+
+def ols_on(problem: Problem, members: Bools, responses: Ints | None = None) -> Fits:
+    """OLS on the columns marked in each row of `members`; by default, a row per response."""
+    responses = problem.everyone if responses is None else responses
+    start = Sparse.from_dense(members * 1.0)
+    return ols(problem, Fits.unpenalised(start, responses, np.zeros(len(members))))
 
 
 def refit_rss(problem: Problem, fits: Fits) -> Floats:

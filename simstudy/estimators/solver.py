@@ -3,7 +3,7 @@
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats
+from simstudy.arrays import Bools, Floats
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem, Workspace
 from simstudy.estimators.working_set import WorkingSet
@@ -16,9 +16,14 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) on the scaled columns."""
     columns = problem.columns
     most = columns.p if len(ridge) else max(columns.rank, 1)
-    if is_large(problem, len(jobs.lams)):
-        return _solve_screened(problem, jobs, ridge, most)
-    return _solve(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)
+    if not is_large(problem, len(jobs.lams)):
+        return _solve(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)[0]
+    fits, tied = _solve_screened(problem, jobs, ridge, most)
+    # Of several solutions, always give the one that the plain route reaches from zero.
+    if len(rows := np.flatnonzero(tied | ~fits.solved)):
+        again = _solve(columns.workspace(most), problem.Y, problem.scores, jobs.take(rows), ridge)
+        return fits.updated(rows, again[0])
+    return fits
 
 
 def is_large(problem: Problem, jobs: int) -> bool:
@@ -26,30 +31,34 @@ def is_large(problem: Problem, jobs: int) -> bool:
     return problem.n * problem.p >= (150_000 if jobs == 1 else 600_000)
 
 
-def _solve(workspace: Workspace, Y: Floats, scores: Floats, jobs: Jobs, ridge: Floats) -> Fits:
+def _solve(
+    workspace: Workspace, Y: Floats, scores: Floats, jobs: Jobs, ridge: Floats
+) -> tuple[Fits, Bools]:
     out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
     kernels.lasso.solve_batch(*workspace, kernels.lasso.Batch(Y, scores, *jobs), ridge, out)
-    return Fits(out.sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, *out[1:])
+    sparse, rss, refit_rss, optimal, tied = out
+    return Fits(
+        sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, rss, refit_rss, optimal
+    ), tied
 
 
-def _solve_screened(problem: Problem, jobs: Jobs, ridge: Floats, most: int) -> Fits:
+def _solve_screened(problem: Problem, jobs: Jobs, ridge: Floats, most: int) -> tuple[Fits, Bools]:
     """Solve a few jobs on the likeliest columns, check all the others at once, and go on."""
     working = WorkingSet(problem, most)
-    parts: list[Fits] = []
-    start, gradients = 0, None
+    parts, ties = [], []
+    start, previous = 0, None
     while start < len(jobs.lams):
         chunk = jobs.take(slice(start, None if working.complete else start + _JOBS_PER_CHECK))
-        bounds = chunk.lams[:, None] / 2 * chunk.weights
-        if gradients is None:
-            working.extend(problem.scores[chunk.responses], bounds)
-        elif len(gradients) == 1:  # From the job before: a guess at what will enter next
-            working.extend(gradients, bounds)
+        with np.errstate(invalid="ignore"):  # A barred column's infinite weight, at a penalty of 0
+            bounds = chunk.lams[:, None] / 2 * chunk.weights
+        # The gradient of the job before is a guess at what will enter next.
+        working.extend(problem.scores[chunk.responses] if previous is None else previous, bounds)
         narrow = chunk._replace(weights=working.narrow(chunk.weights, 1.0))
         own_ridge = working.narrow(ridge[None], 0.0)[0] if len(ridge) else ridge
-        fits = _solve(working.workspace, problem.Y, working.scores, narrow, own_ridge)
-        good, gradients = working.verify(fits.sparse, chunk.responses, bounds)
-        if good:
-            kept = fits.take(np.arange(good))
-            parts.append(kept._replace(sparse=working.widen(kept.sparse)))
+        fits, tied = _solve(working.workspace, problem.Y, working.scores, narrow, own_ridge)
+        good, previous = working.verify(fits.sparse, chunk.responses, bounds)
+        kept = fits.take(np.arange(good))
+        parts.append(kept._replace(sparse=working.widen(kept.sparse)))
+        ties.append(tied[:good])
         start += good
-    return Fits.stack(parts)
+    return Fits.stack(parts), np.concatenate(ties)

@@ -46,6 +46,8 @@ class ForwardStepwise(Selector):
         fewest = 0 if kept is None else int(kept.sum())
         sizes = fewest + np.arange(min(self.steps, problem.p) + 1)
         order = forward_order(problem, response, int(sizes[-1]), kept)
+        if kept is not None:  # A kept column that the others span takes no step.
+            sizes -= fewest - kept[order].sum()
         sizes = sizes.clip(max=len(order))
         support = np.broadcast_to(order, (len(sizes), len(order)))[
             np.arange(len(order)) < sizes[:, None]

@@ -42,7 +42,7 @@ class WorkingSet:
 
     def extend(self, gradients: Floats, bounds: Floats) -> None:
         """Add the columns that press hardest on their bounds, and some that nearly do."""
-        if self.complete:
+        if self.complete or not len(gradients):
             return
         with np.errstate(divide="ignore", invalid="ignore"):
             pressure = np.fmax.reduce(np.abs(gradients) / bounds, axis=0)[: len(self._outside)]
@@ -56,17 +56,19 @@ class WorkingSet:
     def verify(self, sparse: Sparse, responses: Ints, bounds: Floats) -> tuple[int, Floats]:
         """How many of the leading solutions hold on all of X, and the gradients to go on from.
 
-        Where one does not hold, the set grows.
+        Where one does not hold, or another column ties with it, the set grows.
         """
         if self.complete:
             return len(responses), np.zeros((0, 0))
         residuals = self._problem.Y[responses] - sparse.to_dense(len(self._Z)) @ self._Z
         gradients = residuals @ self._problem.columns.Z.T
         excess = (np.abs(gradients) - bounds)[:, : len(self._outside)]
-        wrong = ((excess > self._rounding[responses, None]) & self._outside).any(axis=1)
+        wrong = ((excess > -self._rounding[responses, None]) & self._outside).any(axis=1)
         if not wrong.any():
             return len(responses), gradients[-1:]
-        self.extend(gradients[wrong], bounds[wrong])
+        self.extend(
+            np.abs(gradients[wrong]) + self._rounding[responses[wrong], None], bounds[wrong]
+        )
         return int(wrong.argmax()), np.zeros((0, 0))
 
     def _add(self, added: Ints) -> None:

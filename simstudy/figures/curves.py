@@ -1,6 +1,7 @@
 """Estimates against a setting, with 95% Monte Carlo bands."""
 
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def draw_curves(source: Source, figure: Figure) -> Canvas | None:
         axes.set_xlabel("" if shared and below and below.xlabel == plot.xlabel else plot.xlabel)
         if not (index % across and plots[index - 1].ylabel == plot.ylabel):
             axes.set_ylabel(plot.ylabel + " (log scale)" * (log and len(plot.ylabel) < 24))
-        axes.set_title(plot.title)
+        axes.set_title(textwrap.fill(plot.title, round(13 * canvas.get_figwidth() / across) - 3))
         if shared:
             legend |= lines
         elif len(lines) > 1:
@@ -80,15 +81,22 @@ def _styles(curves: list[Curve]) -> dict[tuple[str, ...], dict[str, Any]]:
     return styles
 
 
+def _band(curve: Curve, scale: str) -> tuple[Floats, Floats]:
+    """The 95% interval, cut off where the measure itself cannot go."""
+    low, high = curve.estimate - _Z * curve.mcse, curve.estimate + _Z * curve.mcse
+    return low.clip(0) if curve.estimate.min() >= 0 else low, high.clip(
+        max=1
+    ) if scale == "probability" else high
+
+
 def _draw(axes: Axes, plot: Plot, styles: dict[tuple[str, ...], dict[str, Any]]) -> dict[str, Any]:
     """Returns the lines by their names."""
     places = list(dict.fromkeys(x for curve in plot.curves for x in curve.x))
     numeric = len(places) > 1 and all(type(x) in (int, float) for x in places)
     lines = {}
     for index, curve in enumerate(plot.curves):
-        look, reach = styles[curve.factors], _Z * curve.mcse
+        look, band = styles[curve.factors], _band(curve, plot.scale)
         if numeric:
-            band = curve.estimate - reach, curve.estimate + reach
             axes.fill_between(curve.x, *band, color=look["color"], alpha=0.2, linewidth=0)
             # Markers are staggered, so that equal curves both show.
             gap = math.ceil(len(curve.x) / 7) if len(curve.x) > 12 else 1
@@ -96,7 +104,7 @@ def _draw(axes: Axes, plot: Plot, styles: dict[tuple[str, ...], dict[str, Any]])
         else:
             dodge = 0.7 * ((index + 0.5) / len(plot.curves) - 0.5)
             x = np.array([places.index(place) for place in curve.x]) + dodge
-            axes.vlines(x, curve.estimate - reach, curve.estimate + reach, color=look["color"])
+            axes.vlines(x, *band, color=look["color"])
             look = look | {"linestyle": "", "marker": look["marker"] or "_", "markersize": 5}
             (line,) = axes.plot(x, curve.estimate, **look)
         if curve.factors:
@@ -129,8 +137,14 @@ def _scale_x(axes: Axes, places: list[float]) -> None:
 
 
 def _name_x(axes: Axes, names: list[str]) -> None:
-    slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(names)), names, **(slanted if len("".join(names)) > 36 else {}))
+    room = int(
+        13 * axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi / len(names)
+    )
+    if room >= max(len(word) for name in names for word in [*name.split(), ""]):
+        axes.set_xticks(range(len(names)), [textwrap.fill(name, max(room, 1)) for name in names])
+    else:
+        lines = [textwrap.fill(name, 20) for name in names]
+        axes.set_xticks(range(len(names)), lines, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.xaxis.grid(False)
 
@@ -149,5 +163,7 @@ def _scale_y(axes: Axes, plot: Plot, log: bool) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     if plot.scale == "probability":
         axes.set_ylim(-0.03, 1.03)
+    elif not values.any():
+        axes.set_ylim(-0.03, 1)
     elif 0 <= values.min() < 0.3 * values.max():
         axes.set_ylim(bottom=-0.03 * values.max())

@@ -42,26 +42,36 @@ def figures_of(source: Source) -> list[Figure]:
 
 
 def _default_figures(source: Source) -> Iterator[Figure]:
-    """The longest numeric axis runs along x, the next makes columns, and the rest make figures."""
-    scenarios, name = source.manifest.scenarios, source.manifest.name
-    columns = selection.distinguishing(scenarios, source.manifest.axes)
-    x = _x_axis(source, scenarios, None)
-    others = [column for column in columns if column != x]
-    across = next(
-        (c for c in others if len(selection.distinct(scenarios, c)) <= _MOST_COLUMNS), None
-    )
-    apart = [column for column in others if column != across]
-    groups = list(selection.grouped(scenarios, apart).values())
-    for index, rows in enumerate(groups[:_MOST_FIGURES]):
-        words = selection.in_words(rows[0], apart)
+    manifest = source.manifest
+    cases = list(selection.grouped(manifest.scenarios, ["case"]).values())
+    # Cases that vary different settings share no x axis.
+    unlike = len({_x_axis(source, rows, None) for rows in cases}) > 1
+    pages = [
+        page
+        for rows in (cases if unlike else [manifest.scenarios])
+        for page in _pages(source, rows)
+    ]
+    for index, (rows, x, across, apart) in enumerate(pages[:_MOST_FIGURES]):
+        words = selection.in_words(rows[0], ["case"] * unlike + apart)
         ending = re.sub(r"[^\w.]+", "-", words).strip("-.")[:40]
-        yield Figure(
-            name=f"{name[:140]}-{index + 1}-{ending}".rstrip("-") if apart else name,
-            title=words or None,
-            x=x,
-            columns=across,
-            where={"scenario": [row["scenario"] for row in rows]} if apart else {},
-        )
+        name = f"{manifest.name[:140]}-{index + 1}-{ending}".rstrip("-")
+        where = {"scenario": [row["scenario"] for row in rows]}
+        name = name if len(pages) > 1 else manifest.name
+        yield Figure(name=name, title=words or None, x=x, columns=tuple(across), where=where)
+
+
+def _pages(
+    source: Source, scenarios: Sequence[Setting]
+) -> Iterator[tuple[list[Setting], str | None, list[str], list[str]]]:
+    """The longest numeric axis runs along x, others make columns, and the rest make figures."""
+    x = _x_axis(source, scenarios, None)
+    across: list[str] = []
+    apart: list[str] = []
+    for column in selection.distinguishing(scenarios, source.manifest.axes, [x] if x else []):
+        fits = len(selection.grouped(scenarios, [*across, column])) <= _MOST_COLUMNS
+        (across if fits else apart).append(column)
+    for rows in selection.grouped(scenarios, apart).values():
+        yield rows, x, across, apart
 
 
 def _x_axis(source: Source, scenarios: Sequence[Setting], asked: str | None) -> str | None:
@@ -92,19 +102,23 @@ def plots_of(source: Source, figure: Figure) -> tuple[list[Plot], int]:
 def _grid(source: Source, figure: Figure, scenarios: list[Setting]) -> tuple[list[Plot], int]:
     """A row for each measure and each value of `rows`; a column for each value of `columns`."""
     measures = present(figure.measures or main_measures(source.manifest), source.measures)
-    down, across = source.column(figure.rows) or "", source.column(figure.columns) or ""
-    rows, columns = selection.distinct(scenarios, down), selection.distinct(scenarios, across)
-    cells, plots = selection.grouped(scenarios, [down, across]), list[Plot]()
+    down, across = (
+        present(names, source.manifest.settings) for names in (figure.rows, figure.columns)
+    )
+    rows, columns = selection.grouped(scenarios, down), selection.grouped(scenarios, across)
+    cells, plots = selection.grouped(scenarios, down + across), list[Plot]()
     shown = measures[: None if figure.measures else _MOST_ROWS]
     for measure, row, column in itertools.product(shown, rows, columns):
-        title = selection.in_words(
-            {down: row, across: column}, [down, across], short_labels(figure)
-        )
+        values = dict(zip(down + across, row + column, strict=True))
+        title = selection.in_words(values, list(values), short_labels(figure))
         own = {
             "measures": (measure,),
             "title": title if down or len(plots) < len(columns) else None,
         }
-        plots.append(_plot(source, figure.model_copy(update=own), cells.get((row, column), [])))
+        plots.append(_plot(source, figure.model_copy(update=own), cells.get(row + column, [])))
+    names = {x for plot in plots for curve in plot.curves for x in curve.x if isinstance(x, str)}
+    if len(rows) == len(columns) == 1 and len("".join(names)) > 24:  # Names need the width.
+        return plots, 1
     if len(rows) == len(columns) == 1 and len(plots) > 1:
         return plots, 3 if len(plots) % 3 == 0 else 2
     return plots, len(columns)
@@ -135,7 +149,9 @@ def _plot(source: Source, panel: Figure, scenarios: list[Setting]) -> Plot:
     ylabel = panel.ylabel or (heading(panel, measures[0]) if len(measures) == 1 else "")
     xlabel = heading(panel, x) if x and x != "case" else ""
     is_error = all("risk" in name or "error" in name for name in measures)
-    return Plot(panel.title or "", xlabel, ylabel, panel.scale, is_error, curves)
+    are_events = all(name in source.events for name in measures)
+    scale = "probability" if panel.scale == "auto" and are_events else panel.scale
+    return Plot(panel.title or "", xlabel, ylabel, scale, is_error, curves)
 
 
 def _points(
@@ -144,11 +160,6 @@ def _points(
     points = []
     for row in rows:
         if found := source.estimates.get((row["scenario"], estimator, measure)):
-            points.append(
-                (
-                    row.get(x) if x else "",
-                    found.estimate,
-                    0 if math.isnan(found.mcse) else found.mcse,
-                )
-            )
+            mcse = 0 if math.isnan(found.mcse) else found.mcse
+            points.append((row.get(x) if x else "", found.estimate, mcse))
     return sorted(points) if x and selection.is_numeric(rows, x) else points

@@ -17,7 +17,7 @@ from simstudy.arrays import Floats
 from simstudy.config.outputs import Figure
 from simstudy.figures import style
 from simstudy.figures.source import Source, heading, present, short_labels
-from simstudy.store.reading import windows
+from simstudy.store.reading import CELL, windows
 from simstudy.store.rows import select
 
 _MOST_PANELS, _MOST_LABELS = 12, 15
@@ -29,7 +29,7 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
     stored = next(windows(source.folder, manifest, "paths", 1), None)
     scenarios = selection.matching(manifest.scenarios, figure.where)[:_MOST_PANELS]
     numbers = [manifest.ids.index(row["scenario"]) for row in scenarios]
-    numbers = [number for number in numbers if stored and number in stored["cell"]]
+    numbers = [number for number in numbers if stored and number in stored[CELL]]
     if stored is None or not numbers:
         return None
     across = min(figure.across, len(numbers))
@@ -39,7 +39,7 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
         source.folder.directions(),
     )
     for index, (axes, number) in enumerate(zip(all_axes, numbers, strict=False)):
-        row, path = manifest.scenarios[number], select(stored, stored["cell"] == number)
+        row, path = manifest.scenarios[number], select(stored, stored[CELL] == number)
         _draw(
             axes,
             path["lam"],

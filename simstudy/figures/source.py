@@ -1,5 +1,6 @@
 """What figures are drawn from, and the words that they print."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.config.outputs import Figure
 from simstudy.core import names
+from simstudy.core.columns import POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
@@ -45,6 +47,16 @@ class Source:
     @cached_property
     def measures(self) -> list[str]:
         return list(dict.fromkeys(key[2] for key in self.estimates))
+
+    @cached_property
+    def events(self) -> set[str]:
+        """The measures that are 0 or 1 in every replication, which shows in their spread."""
+        others = {"selected", "true_positives", "false_positives", "risk", "l2_error", *POOLED}
+        for row in self.estimates.values():
+            spread = row.mcse**2 * (row.replications - 1)
+            if not math.isclose(spread, row.estimate * (1 - row.estimate), abs_tol=1e-12):
+                others.add(row.measure)
+        return set(self.measures) - others
 
     def column(self, name: str | None) -> str | None:
         return names.match(name, self.manifest.settings) if name else None

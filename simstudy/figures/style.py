@@ -41,7 +41,6 @@ _SETTINGS: Any = {
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
     "lines.linewidth": 1.3,
-    "lines.markersize": 3.4,
     "text.parse_math": False,  # A label such as $x stays text.
     "text.usetex": False,
     "savefig.dpi": 200,
@@ -74,6 +73,7 @@ def line_style(index: int, variant: int | None = None) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
+        "markersize": 3.2 if index else 5.2,  # The first still shows under an equal curve.
         "linestyle": (0, dashes) if dashes else "-",
     }
 
@@ -102,6 +102,8 @@ def use_log_scale(axes: Axes, name: str, values: Floats) -> None:
         ticks = [0, *ticks]
     else:
         getattr(axes, f"set_{name}scale")("log")
+        if getattr(axes, f"get_{name}lim")()[0] < positive.min() / 4:  # A band that nears zero
+            getattr(axes, f"set_{name}lim")(positive.min() / 4, None)
     axis.set_major_locator(ticker.FixedLocator(ticks))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(ticker.FuncFormatter(_plain_number))

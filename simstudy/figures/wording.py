@@ -79,14 +79,22 @@ def _component(family: str, scenarios: Sequence[Setting]) -> str:
     return _sentence(family, first[family], {"kind": first[family], **options})
 
 
+def _option(value: Any) -> str:
+    if not isinstance(value, dict):
+        return shown(value)
+    return ", ".join(
+        shown(item) if key == "kind" else f"{key} {shown(item)}" for key, item in value.items()
+    )
+
+
 def _sentence(family: str, label: str, definition: dict[str, Any]) -> str:
     kind = FAMILIES[family].kinds.get(definition["kind"])
     meaning = (
         kind.__doc__.splitlines()[0] if kind else f"The user's own code, {definition['kind']}."
     )
     options = [
-        f"{key}: {shown(value)}"
+        f"{key}: {_option(value)}"
         for key, value in definition.items()
-        if key not in ("kind", "code") and value != ""
+        if key not in ("kind", "code") and value != "" and f"{key}=" not in label
     ]
     return f"{label} ({'; '.join(options)}). {meaning}" if options else f"{label}. {meaning}"

@@ -4,6 +4,7 @@ The modules load on first use, so that reading a config never pays for importing
 """
 
 import importlib
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name.startswith("_"):
+        if not Path(__file__).with_name(f"{name}.py").exists():
             raise AttributeError(name)
         return importlib.import_module(f"{__name__}.{name}")

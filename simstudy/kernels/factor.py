@@ -20,6 +20,7 @@ from simstudy.kernels.vectors import (
     close_gap,
     dot,
     four_dots,
+    peak,
     set_multiple,
     subtract_rows,
 )
@@ -132,7 +133,7 @@ def leftover(gram: Gram, factor: Factor, column: int) -> float:
     if size == len(factor.members):
         return 0.0
     rounding = _DOUBTFUL * square * (1 + dot(factor.span, factor.span, size))
-    if distance < rounding and factor.ridge[column] == 0:
+    if distance < rounding and peak(factor.ridge) == 0:
         distance = refine(gram, factor, size, vector, factor.span)
     return distance if distance > COLLINEAR * square else 0.0
 

@@ -63,6 +63,7 @@ class Solutions(NamedTuple):
     rss: Floats
     refit_rss: Floats  # Of OLS on the same columns; meaningless with a ridge term
     optimal: Bools
+    tied: Bools  # A column that is left out sits on its bound, so there may be other solutions.
 
 
 def new_active(factor: Factor) -> Active:
@@ -84,7 +85,9 @@ def carry_over(factor: Factor, active: Active, new_factor: Factor, new_active: A
 
 def new_solutions(jobs: int, factor: Factor) -> Solutions:
     sparse = Sparse.allocate(jobs, jobs * len(factor.members))
-    return Solutions(sparse, np.empty(jobs), np.empty(jobs), np.empty(jobs, np.bool_))
+    return Solutions(
+        sparse, np.empty(jobs), np.empty(jobs), np.empty(jobs, bool), np.empty(jobs, bool)
+    )
 
 
 @step
@@ -295,8 +298,8 @@ def solve_batch(
         scores = batch.scores[batch.responses[job]]
         for _ in range(2):
             cold = factor.size[0] == 0
-            out.optimal[job], tied = optimise(gram, factor, active, scores)
-            if cold or (out.optimal[job] and not tied):
+            out.optimal[job], out.tied[job] = optimise(gram, factor, active, scores)
+            if cold or (out.optimal[job] and not out.tied[job]):
                 break
             empty(factor)
         if not out.optimal[job]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints
+from simstudy.core.columns import UNDEFINED
 from simstudy.core.component import Component
 from simstudy.data.process import Sample
 from simstudy.estimators.fits import Estimates, mean_squared_errors
@@ -23,7 +24,10 @@ class Trial(Memo):
         self.sample, self.problem, self.context = sample, problem, context
         self.population = sample.population
         self.lasting = lasting  # For what is the same in every replication
-        self.reasons: dict[int, str] = {}  # Why a response's diagnostic has no value
+        self.errors: dict[int, str] = {}  # Why a response's diagnostic has no value
+
+    def leave_undefined(self, response: int, reason: str) -> None:
+        self.errors.setdefault(int(response), UNDEFINED + reason)
 
     @cached_property
     def noise_scores(self) -> Floats:

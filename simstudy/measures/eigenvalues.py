@@ -91,7 +91,7 @@ class UsesCone(UsesOracle):
 
 def _explain_gaps(trial: Trial, values: Floats) -> Floats:
     for response in np.flatnonzero(np.isnan(values)):
-        trial.reasons[int(response)] = "the oracle's model is empty, or too large to enumerate"
+        trial.leave_undefined(int(response), "the oracle's model is empty, or too large to search")
     return values
 
 

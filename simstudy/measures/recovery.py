@@ -154,7 +154,8 @@ class _OnSplit(Diagnostic):
             split = split_of(trial, response, self.in_population)
             signs = np.sign(theta[split.support])
             if split.C12.size and self.inverts and split.singular:
-                values[response], trial.reasons[response] = np.nan, SINGULAR
+                values[response] = np.nan
+                trial.leave_undefined(response, SINGULAR)
             elif split.C12.size:
                 key = (self.kind, split.support.tobytes(), signs.tobytes())
                 values[response] = memo.shared(key, partial(self.statistic, split, signs))

@@ -10,7 +10,8 @@ from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values
 _OF_THE_DATA = ("X", "y", "f", "theta", "sigma", "rng")
 
 
-def _evaluate(plugin: Plugin, trial: Trial, row: int, **more: Any) -> float:
+def _evaluate(plugin: Plugin, trial: Trial, errors: dict[int, str], row: int, **more: Any) -> float:
+    """The function's value for one response. If it raises, `errors` gets the reason."""
     sample = trial.sample
     supplies = {
         "X": lambda: sample.columns.copy().T,
@@ -21,8 +22,12 @@ def _evaluate(plugin: Plugin, trial: Trial, row: int, **more: Any) -> float:
         **more,
     }
     stream = trial.context.streams.stream("measure", plugin.name, trial.context.scenarios[row])
-    value = plugin.call(plugin.code.load(), supplies, stream)
-    return np.nan if value is None else float(value)
+    try:
+        value = plugin.call(plugin.code.load(), supplies, stream)
+        return np.nan if value is None else float(value)
+    except Exception as error:
+        errors[row] = f"{plugin.name}: {trial.context.explain(error)}"
+        return np.nan
 
 
 class UserMeasure(Plugin, Measure):
@@ -34,18 +39,16 @@ class UserMeasure(Plugin, Measure):
         estimates = outcome.estimates
         values = np.full(len(estimates.lam), np.nan)
         for row in sorted(set(range(len(values))) - set(estimates.errors)):
-            try:
-                values[row] = _evaluate(
-                    self,
-                    outcome.trial,
-                    row,
-                    coef=outcome.coef[row].copy,
-                    intercept=estimates.offset[row].item,
-                    lam=estimates.lam[row].item,
-                    sigma_hat=estimates.sigma_hat[row].item,
-                )
-            except Exception as error:
-                estimates.errors[row] = f"{self.name}: {outcome.trial.context.explain(error)}"
+            own = {
+                "intercept": estimates.offset,
+                "lam": estimates.lam,
+                "sigma_hat": estimates.sigma_hat,
+            }
+            supplies = {name: column[row].item for name, column in own.items()}
+            coef = outcome.coef[row].copy
+            values[row] = _evaluate(
+                self, outcome.trial, estimates.errors, row, coef=coef, **supplies
+            )
         return values
 
 
@@ -55,4 +58,5 @@ class UserDiagnostic(Plugin, Diagnostic):
     supplied = _OF_THE_DATA
 
     def compute(self, trial: Trial) -> Values:
-        return np.array([_evaluate(self, trial, row) for row in range(len(trial.sample.Y))])
+        rows = range(len(trial.sample.Y))
+        return np.array([_evaluate(self, trial, trial.errors, row) for row in rows])

@@ -6,7 +6,6 @@ from functools import cached_property
 from simstudy.arrays import Floats, Ints
 from simstudy.config.methods import Method
 from simstudy.config.scenarios import Scenario
-from simstudy.core.columns import UNDEFINED
 from simstudy.core.streams import Streams
 from simstudy.data.process import Population, Process, Sample
 from simstudy.estimators.fits import Estimates
@@ -107,14 +106,12 @@ class Batch:
         return estimates, values
 
     def _diagnose(self, trial: Trial) -> tuple[dict[str, Values], dict[int, str]]:
-        values: dict[str, Values] = {}
-        errors: dict[int, str] = {}
+        values = {}
         for label, diagnostic in self.first.diagnostics.items():
             try:
                 if diagnostic:
                     values[label] = diagnostic.compute(trial)
             except Exception as error:
-                errors |= dict.fromkeys(
-                    range(len(self.indexes)), f"{label}: {trial.context.explain(error)}"
-                )
-        return values, {row: UNDEFINED + reason for row, reason in trial.reasons.items()} | errors
+                reason = f"{label}: {trial.context.explain(error)}"
+                trial.errors |= dict.fromkeys(range(len(self.indexes)), reason)
+        return values, trial.errors

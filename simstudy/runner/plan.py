@@ -35,7 +35,7 @@ class Shard(NamedTuple):
         return f"{self.number}/{self.of}"
 
 
-@dataclass
+@dataclass(eq=False)
 class Queue:
     """The replications that lack the same rows of one group of scenarios."""
 
@@ -46,9 +46,6 @@ class Queue:
 
     def __len__(self) -> int:
         return len(self.waiting) + sum(map(len, self.suspects))
-
-    def next_replication(self) -> int:
-        return self.suspects[0][0] if self.suspects else int(self.waiting[0])
 
     @property
     def rows_each(self) -> int:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
@@ -18,18 +18,22 @@ DIED = "the worker process died (a crash, or out of memory)"
 
 class Schedule:
     def __init__(self, queues: list[Queue], workers: Workers, deadline: float = math.inf) -> None:
-        self._queues, self._workers, self._deadline = list(queues), workers, deadline
+        self._workers, self._deadline = workers, deadline
+        # Queues take turns, so that a partial study covers every scenario.
+        self._turns = OrderedDict.fromkeys(queues)
         self._running: dict[Future[TaskResult], tuple[Queue, Task]] = {}
-        self._deaths: Counter[tuple[int, int]] = Counter()
+        self._deaths: Counter[tuple[Queue, int]] = Counter()
+        self._shares: dict[Queue, tuple[float, int]] = {}
+        self._timed_seconds, self._untimed_replications, self._usual = 0.0, 0, TASK_SECONDS / 100
+        for queue in queues:
+            self._recount(queue)
 
     @property
     def unfinished(self) -> bool:
-        return bool(self._running) or any(self._queues)
+        return bool(self._running or self._turns)
 
-    def seconds_left(self) -> float | None:
-        if (work := self._work_left()) is None:
-            return None
-        return (work + len(self._running) * TASK_SECONDS / 2) / self._workers.slots()
+    def seconds_left(self) -> float:
+        return (self._work_left() + len(self._running) * TASK_SECONDS / 2) / self._workers.slots()
 
     def results(self) -> Iterator[TaskResult]:
         self._submit()
@@ -41,38 +45,47 @@ class Schedule:
             yield from filter(None, finished)
             self._submit()
 
-    def _work_left(self) -> float | None:
-        rates = [queue.seconds_each for queue in self._queues if queue.seconds_each]
-        if not rates:
-            return None
-        usual = sum(rates) / len(rates)
-        return sum(len(queue) * (queue.seconds_each or usual) for queue in self._queues)
+    def _work_left(self) -> float:
+        return max(self._timed_seconds + self._untimed_replications * self._usual, 0)
+
+    def _recount(self, queue: Queue) -> None:
+        """Bring the totals and the turns up to date with one queue."""
+        seconds, untimed = self._shares.get(queue, (0.0, 0))
+        self._shares[queue] = (
+            (len(queue) * queue.seconds_each, 0) if queue.seconds_each else (0, len(queue))
+        )
+        self._timed_seconds += self._shares[queue][0] - seconds
+        self._untimed_replications += self._shares[queue][1] - untimed
+        self._usual = queue.seconds_each or self._usual
+        if queue:
+            self._turns.setdefault(queue)
+        else:
+            self._turns.pop(queue, None)
 
     def _submit(self) -> None:
-        if not any(self._queues):
-            return
-        slots = self._workers.slots()
-        while len(self._running) < slots and (remaining := self._deadline - time.monotonic()) > 0:
-            # The queue that is furthest behind goes next, so a partial study covers every scenario.
-            queue = min(filter(None, self._queues), key=Queue.next_replication, default=None)
-            if queue is None:
+        slots = self._workers.slots() if self._turns else 0
+        while self._turns and len(self._running) < slots:
+            if (remaining := self._deadline - time.monotonic()) <= 0:
                 break
+            queue, _ = self._turns.popitem(last=False)
             # Tasks shrink towards the end, so that the workers finish together.
-            share = max((self._work_left() or TASK_SECONDS) / slots, TASK_SECONDS / 20)
+            share = max(self._work_left() / slots, TASK_SECONDS / 20)
             task = queue.next_task(min(TASK_SECONDS, share, remaining))
+            self._recount(queue)
             self._running[self._workers.submit(task)] = queue, task
 
     def _collect(self, future: "Future[TaskResult]") -> TaskResult | None:
         queue, task = self._running.pop(future)
+        result: TaskResult | None
         try:
-            result = future.result()
+            queue.settle(task, result := future.result())
         except Exception as error:
             if not self._workers.died(error):
                 raise SimstudyError(
                     f"a worker could not run its task: {describe(error)}"
                 ) from error
-            return self._retry(queue, task)
-        queue.settle(task, result)
+            result = self._retry(queue, task)
+        self._recount(queue)
         return result
 
     def _retry(self, queue: Queue, task: Task) -> TaskResult | None:
@@ -80,8 +93,8 @@ class Schedule:
         if (half := len(task.replications) // 2) > 0:
             queue.suspects.extendleft([task.replications[half:], task.replications[:half]])
             return None
-        self._deaths[id(queue), task.replications[0]] += 1
-        if self._deaths[id(queue), task.replications[0]] <= _DEATHS_ALLOWED:
+        self._deaths[queue, task.replications[0]] += 1
+        if self._deaths[queue, task.replications[0]] <= _DEATHS_ALLOWED:
             queue.suspects.appendleft(task.replications)
             return None
         return run_task(task, lost=DIED)

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from simstudy.analysis.summary import finalise, largest_mcse, summarise
+from simstudy.analysis.finishing import finalise
+from simstudy.analysis.summary import largest_mcse, summarise
 from simstudy.config.study import Study
 from simstudy.core import names
 from simstudy.core.columns import POOLED, STANDARD_MEASURES
@@ -143,16 +144,15 @@ class Session:
         held, started = [], time.monotonic()
         for result in schedule.results():
             held.append(result)
-            proven = proven or result.failed < result.rows
+            proven = proven or not result.all_failed
             self.observer.advance(result.rows, schedule.seconds_left())
             if proven:
                 self._write(held)
             elif _is_hopeless(held, queues, time.monotonic() - started):
                 break
         if held:
-            raise SimstudyError(
-                f"every fit failed, so nothing was stored. The first error:\n{held[0].first_error}"
-            )
+            lead = f"every fit failed, so {self.folder.path} holds no rows"
+            raise SimstudyError(f"{lead}. The first error:\n{held[0].first_error}")
 
     def _write(self, results: list[TaskResult]) -> None:
         while results:

@@ -55,6 +55,7 @@ class TaskResult(NamedTuple):
     rows: int
     failed: int
     first_error: str
+    all_failed: bool  # Every fit, or with no estimators every diagnostic
 
 
 def compute(
@@ -88,5 +89,6 @@ def run_task(task: Task, lost: str | None = None) -> TaskResult:
     failures = [Records.failures(error) for error in errors]
     count = sum(len(error.codes) for error in errors)
     first = next((found[0] for found in failures if found), "")
+    all_failed = bool(errors) and len(failures[0]) == len(errors[0].codes)
     seconds = time.perf_counter() - started
-    return TaskResult(parts, done, seconds, count, sum(map(len, failures)), first)
+    return TaskResult(parts, done, seconds, count, sum(map(len, failures)), first, all_failed)

@@ -52,13 +52,16 @@ def _list_difference(kind: str, before: dict[str, Any], after: dict[str, Any]) -
 def _difference(before: dict[str, Any], after: dict[str, Any]) -> str:
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     if changed == ["code"]:
-        return f"its code has changed ({', '.join(after['code'])})"
-    was, now = (
-        [json.dumps(side[key]) if key in side else "the default" for key in changed]
-        for side in (before, after)
+        return f"its code has changed, or a value that it uses ({', '.join(after['code'])})"
+
+    def value(side: dict[str, Any], key: str) -> str:
+        unset = "the study's" if key == "penalty" else "the default"
+        return json.dumps(side[key]) if key in side else unset
+
+    keys = [key for key in changed if key != "code"]
+    return ", ".join(
+        f"{key} was {value(before, key)} and is now {value(after, key)}" for key in keys
     )
-    parts = zip(changed, was, now, strict=True)
-    return ", ".join(f"{key} was {a} and is now {b}" for key, a, b in parts if key != "code")
 
 
 def without_unused(manifest: Manifest, used: set[str]) -> Manifest:

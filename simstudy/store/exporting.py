@@ -15,7 +15,7 @@ from simstudy.store import parquet
 from simstudy.store.files import csv_text, inert, replacing
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
-from simstudy.store.reading import Cells, window_span, windows
+from simstudy.store.reading import CELL, Cells, window_span, windows
 from simstudy.store.rows import Labels, Rows, length, take
 
 
@@ -38,7 +38,7 @@ def _no_rows(names: list[str]) -> Rows:
     }
     return (
         rows
-        | {"cell": np.zeros(0, int)}
+        | {CELL: np.zeros(0, int)}
         | ({"coef": Sparse.allocate(0, 0)} if "coef" in rows else {})
     )
 
@@ -54,8 +54,8 @@ def _joined(folder: Folder, manifest: Manifest, table: str) -> Iterator[Any]:
         else ()
     )
     for rows in chain([_no_rows(names)], stored):
-        rows = take(rows, np.lexsort((rows["cell"], rows["replication"])))
-        scenario = pa.array(rows["cell"] // max(len(cells.labels), 1))
+        rows = take(rows, np.lexsort((rows[CELL], rows["replication"])))
+        scenario = pa.array(rows[CELL] // max(len(cells.labels), 1))
         own = parquet.to_arrow(
             {name: rows.get(name, np.full(length(rows), np.nan)) for name in names}
         )
@@ -89,7 +89,7 @@ def _write_csv(tables: Iterator[Any], file: IO[bytes]) -> None:
     import pyarrow.csv
 
     names = next(tables).column_names
-    file.write(csv_text(names, []).encode())
+    file.write(csv_text([name] for name in names).encode())
     for table in tables:
         flat = pa.table([_as_cells(column.combine_chunks()) for column in table.columns], names)
         pyarrow.csv.write_csv(flat, file, pyarrow.csv.WriteOptions(include_header=False))

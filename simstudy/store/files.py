@@ -1,8 +1,5 @@
 """Writing files so that a reader, or a crash, never meets half of one."""
 
-import csv
-import io
-import math
 import os
 import re
 import secrets
@@ -47,14 +44,17 @@ def inert(text: str) -> str:
     return text
 
 
-def csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return inert(value)
-    return None if isinstance(value, float) and math.isnan(value) else value
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if value is None or value != value else str(value)
+    text = inert(value)
+    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",\r\n]', text) else text
 
 
-def csv_text(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerows([map(csv_cell, header), *(map(csv_cell, row) for row in rows)])
-    return text.getvalue()
+def csv_text(columns: Iterable[Sequence[Any]]) -> str:
+    """Each column starts with its name. Its values mostly repeat, so each is written out once."""
+    written = []
+    for column in columns:
+        cells = {value: _cell(value) for value in set(column)}
+        written.append(map(cells.__getitem__, column))
+    return "".join(",".join(row) + "\n" for row in zip(*written, strict=True))

@@ -57,7 +57,7 @@ class Folder:
             write_file(self._truth_file, content.getvalue())
         write_file(self.manifest_file, manifest.to_json())
         rows = manifest.scenarios + manifest.earlier
-        text = csv_text(manifest.settings, [list(map(row.get, manifest.settings)) for row in rows])
+        text = csv_text([name, *(row.get(name) for row in rows)] for name in manifest.settings)
         write_file(self.path / "scenarios.csv", text)
 
     def directions(self) -> dict[str, Floats]:

@@ -51,12 +51,3 @@ def merge_into(out: Folder, sources: Sequence[Folder], manifest: Manifest) -> No
                     content = path.read_bytes() if new is rows else parquet.encode(new)
                     out.write_part(table, source.first_replication(path), content)
                     stored.add(new)
-
-
-def missing_shards(folder: Folder, manifest: Manifest) -> list[str]:
-    """The shards, of the finest split that was used, that have rows still to come."""
-    count = max((int(shard.split("/")[1]) for shard in manifest.shards), default=0)
-    missing: set[int] = set()
-    for table in manifest.current_tables if count else []:
-        missing |= set((Stored(folder, manifest, table).incomplete() % count).tolist())
-    return [f"{index + 1}/{count}" for index in sorted(missing)]

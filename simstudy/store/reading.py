@@ -9,6 +9,7 @@ from simstudy.store.folder import KEYS, Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows, length, select, stack, take
 
+CELL = "\0cell"  # A column that readers add, under a name that no label can have
 _ROWS_PER_WINDOW = 2**15
 
 
@@ -68,18 +69,20 @@ class Stored:
 def windows(
     folder: Folder, manifest: Manifest, table: str, span: int, skip: Sequence[str] = ()
 ) -> Iterator[Rows]:
-    """The wanted rows, with their `cell`, a fixed span of replications at a time.
+    """The wanted rows, with their CELL, a fixed span of replications at a time.
 
     The spans depend on the study alone, so sums over them do not depend on how the rows were split
     into parts.
     """
     cells = Cells(manifest, table)
     waiting: list[Rows] = []
+    drained = 0
     for path, rows in folder.read(table, skip=skip):
         # No later part starts before this one, so the spans before its start are complete.
-        yield from _drain(waiting, span, folder.first_replication(path) // span * span)
-        rows["cell"] = cells.of(rows)
-        rows = select(rows, rows["cell"] >= 0)
+        if (limit := folder.first_replication(path) // span * span) > drained:
+            yield from _drain(waiting, span, drained := limit)
+        rows[CELL] = cells.of(rows)
+        rows = select(rows, rows[CELL] >= 0)
         if length(rows):
             waiting.append(_in_order(rows))
     yield from _drain(waiting, span, cells.replications)

@@ -1,0 +1,21 @@
+"""python -m benchmarks [SECTION...]"""
+
+import importlib
+import os
+import platform
+import sys
+
+from threadpoolctl import threadpool_info
+
+from benchmarks.harness import CORES
+
+SECTIONS = ["papers", "studies", "selectors", "solvers", "scaling", "waiting"]
+
+if __name__ == "__main__":
+    kernels = {library.get("architecture") for library in threadpool_info()} - {None}
+    print(
+        f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}, BLAS kernels {kernels}\n"
+    )
+    os.environ["PYTHONWARNINGS"] = "ignore"  # Peers warn about convergence, in every worker.
+    for section in sys.argv[1:] or SECTIONS:
+        importlib.import_module(f"benchmarks.{section}").main()

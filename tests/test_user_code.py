@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 import plain
@@ -277,3 +278,9 @@ def test_a_failure_stays_with_its_own_scenario(study):
     rows = study(C=[0, 1], estimators=[], diagnostics=[diagnostic], name="other").diagnostics
     assert (rows.error.isna() == (rows.C == 1)).all()
     assert rows.cell.dropna().tolist() == [1] * 6
+
+
+def test_users_may_compile_code_of_their_own(study):
+    namespace = {}
+    exec("def estimate(X, y): return X[0] * y[0]", namespace)  # Belongs to no module, as in skglm
+    assert study(estimators=[numba.njit(namespace["estimate"])]).totals.failed == 0

@@ -1,7 +1,9 @@
 """The estimators on data of one's own."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,8 @@ from numpy.typing import ArrayLike
 from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.config.methods import Method, read_entries
 from simstudy.config.nodes import from_python
-from simstudy.config.single import FitSettings
+from simstudy.config.single import method_for
+from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, SimstudyError
 from simstudy.core.names import listing
 from simstudy.core.streams import streams_for
@@ -75,12 +78,26 @@ def fit(
     """
     problem = _problem(X, y, intercept, standardize)
     entry = dict(estimator) if isinstance(estimator, Mapping) else {"kind": estimator}
-    rule = {} if penalty is None else {"penalty": penalty}
-    entries = read_entries("estimator", from_python(entry | options | rule, ""), None)
+    entry |= options | ({} if penalty is None else {"penalty": penalty})
+    try:
+        method = _remembered_method(json.dumps(entry), problem.columns.layout)
+    except TypeError:  # Code or arrays, which JSON cannot name
+        method = None
+    return fit_method(problem, method or _method(entry, problem.columns.layout), sigma, seed)
+
+
+def _method(entry: dict[str, Any], layout: Layout) -> Method:
+    entries = read_entries("estimator", from_python(entry, ""), None)
     if len(entries) != 1:
         raise InputError("a list in an option makes several estimators; fit them one at a time")
-    settings = FitSettings.model_construct(sigma=sigma, seed=seed)
-    return fit_method(problem, settings.method(entries[0], None, problem.columns.layout), settings)
+    return method_for(entries[0], None, layout)
+
+
+@lru_cache(maxsize=32)
+def _remembered_method(entry: str, layout: Layout) -> Method | None:
+    """Reading the options takes longer than a small fit, and loops repeat them."""
+    options = json.loads(entry)
+    return None if ":" in str(options.get("kind")) else _method(options, layout)  # Files change.
 
 
 def lasso_path(
@@ -114,9 +131,8 @@ def _on_grid(problem: Problem, lams: Floats) -> tuple[Floats, Sparse]:
     return lams, estimates.sparse
 
 
-def fit_method(problem: Problem, method: Method, settings: FitSettings) -> Fit:
-    sigmas = None if settings.sigma is None else np.array([float(settings.sigma)])
-    context = Context(streams_for(settings.seed), sigmas=sigmas)
+def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int) -> Fit:
+    context = Context(streams_for(seed), sigmas=None if sigma is None else np.array([float(sigma)]))
     estimates = method.estimator.fit(problem, method.penalty, context)
     if estimates.errors:
         raise SimstudyError(f"{method.label}: {estimates.errors[0]}")

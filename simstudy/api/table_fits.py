@@ -13,7 +13,7 @@ from simstudy.analysis.tables import Rounded, Table
 from simstudy.api.fitting import Fit, fit_method
 from simstudy.config.nodes import Node
 from simstudy.config.settings import Overrides, read_overrides
-from simstudy.config.single import fit_settings
+from simstudy.config.single import fit_settings, method_for
 from simstudy.core import names
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError
@@ -76,8 +76,8 @@ def fit_table(
     index = table.names.index(response)
     raw = np.ascontiguousarray(np.delete(table.values, index, axis=1).T)
     layout = Layout(len(table.values), len(raw), table.names[:index] + table.names[index + 1 :])
-    methods = [settings.method(entry, rule, layout) for entry in entries]
+    methods = [method_for(entry, rule, layout) for entry in entries]
     columns = Columns(raw, settings.intercept, settings.standardize, layout.names)
     problem = Problem(columns, table.values[:, index].copy()[None])
-    fits = [fit_method(problem, method, settings) for method in methods]
+    fits = [fit_method(problem, method, settings.sigma, settings.seed) for method in methods]
     return TableFits(response, layout.names or (), layout.n, fits, table.notes)

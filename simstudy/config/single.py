@@ -22,10 +22,11 @@ class FitSettings(Options):
     seed: int = Field(0, ge=0)
     drop: tuple[str, ...] = ()
 
-    def method(self, entry: Entry, rule: Spec | None, layout: Layout) -> Method:
-        sizes = {"n": layout.n, "p": layout.p}
-        scope = Scope(lookup=lambda name: sizes[names.choose("name", name, sizes)])
-        return entry.method(entry.rule(rule), scope, layout)
+
+def method_for(entry: Entry, rule: Spec | None, layout: Layout) -> Method:
+    sizes = {"n": layout.n, "p": layout.p}
+    scope = Scope(lookup=lambda name: sizes[names.choose("name", name, sizes)])
+    return entry.method(entry.rule(rule), scope, layout)
 
 
 def fit_settings(

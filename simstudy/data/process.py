@@ -46,11 +46,16 @@ class Population:
         shapes, self.direction_of = _distinct([one.direction.tobytes() for one in processes])
         self.directions = [processes[row].direction for row in shapes]
         self._supports = [direction.nonzero()[0] for direction in self.directions]
-        laws, self._noise_of = _distinct([one.noise.key for one in processes])
+        laws, noise_of = _distinct([one.noise.key for one in processes])
         self._noises = [processes[row].noise for row in laws]
-        self.C = np.array([one.C for one in processes])
         self.sigmas = np.array([one.noise_sd for one in processes])
-        self._noise_means = np.array([one.sigma * one.noise.moments()[0] for one in processes])
+        # Each response mixes one signal, a vector of ones (for the noise's mean), and one noise.
+        self.mixes = np.zeros((len(processes), len(shapes) + 1 + len(laws)))
+        for mix, one, signal, noise in zip(
+            self.mixes, processes, self.direction_of, noise_of, strict=True
+        ):
+            mix[signal], mix[len(shapes)] = one.C, one.sigma * one.noise.moments()[0]
+            mix[len(shapes) + 1 + noise] = one.noise_sd
         self.thetas = np.array([one.theta for one in processes])
         self.totals = np.column_stack([(self.thetas**2).sum(1), (self.thetas != 0).sum(1)])
 
@@ -67,16 +72,17 @@ class Population:
         return [np.argsort(-size, kind="stable")[: np.count_nonzero(size)] for size in sizes]
 
     def sample(self, columns: Floats, streams: Streams) -> "Sample":
-        signals = np.array(
-            [
-                direction @ columns if len(support) > 50 else direction[support] @ columns[support]
-                for direction, support in zip(self.directions, self._supports, strict=True)
-            ]
-        )
-        noises = np.array([noise.draw(self.layout, columns, streams) for noise in self._noises])
-        F = self.C[:, None] * signals[self.direction_of] + self._noise_means[:, None]
-        Y = F + self.sigmas[:, None] * noises[self._noise_of]
-        return Sample(self, streams, columns, signals, F, Y)
+        vectors, count = np.ones((self.mixes.shape[1], self.layout.n)), len(self.directions)
+        for row, (direction, support) in enumerate(
+            zip(self.directions, self._supports, strict=True)
+        ):
+            used = slice(None) if len(support) > 50 else support
+            vectors[row] = direction[used] @ columns[used]
+        for row, noise in enumerate(self._noises, count + 1):
+            vectors[row] = noise.draw(self.layout, columns, streams)
+        F = self.mixes[:, : count + 1] @ vectors[: count + 1]
+        Y = F + self.mixes[:, count + 1 :] @ vectors[count + 1 :]
+        return Sample(self, streams, columns, vectors, F, Y)
 
 
 def _distinct(keys: Sequence[object]) -> tuple[list[int], Ints]:
@@ -93,9 +99,14 @@ class Sample:
     population: Population
     streams: Streams
     columns: Floats  # X transposed
-    signals: Floats  # X times each direction
+    vectors: Floats  # What `population.mixes` makes Y of
     F: Floats
     Y: Floats
+
+    @property
+    def signals(self) -> Floats:
+        """X times each direction."""
+        return self.vectors[: len(self.population.directions)]
 
     @cached_property
     def validation(self) -> "Sample":

@@ -10,7 +10,7 @@ from simstudy.core.errors import InputError
 from simstudy.estimators.base import Estimator, Penalty
 from simstudy.estimators.fits import Estimates, Fits, report
 from simstudy.estimators.problem import Context, Problem, prepare
-from simstudy.estimators.stepwise import forward_order
+from simstudy.estimators.stepwise import forward_steps
 
 
 class Oracle(Estimator):
@@ -31,7 +31,7 @@ class Oracle(Estimator):
         orders = truth.rankings
         if self.search == "greedy":
             signals = Problem(columns, truth.signals)
-            orders = [forward_order(signals, row, columns.rank) for row in range(len(orders))]
+            orders = [forward_steps(signals, row, columns.rank)[1] for row in range(len(orders))]
         starts = np.array([0, *map(len, orders)]).cumsum()
         packed = Sparse(starts, np.concatenate(orders).astype(np.int32), np.empty(0))
         F = prepare(truth.F, columns.intercept, False).rows

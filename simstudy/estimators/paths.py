@@ -1,40 +1,102 @@
 """Whole lasso paths."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Floats, Sparse
 from simstudy.core.errors import SimstudyError
-from simstudy.estimators.fits import NOT_OPTIMAL
-from simstudy.estimators.problem import Problem
+from simstudy.estimators.fits import NOT_OPTIMAL, Jobs
+from simstudy.estimators.problem import Problem, Workspace
+from simstudy.estimators.solver import solve_within
+from simstudy.estimators.working_set import WorkingSet
 
+if TYPE_CHECKING:
+    from simstudy.kernels.path import Course, Knots
+
+_KNOTS_PER_CALL, _KNOTS_PER_CHECK = 256, 64
 _MOST_KNOTS_PER_COLUMN = 100
+_SCREENED_FROM = 400_000  # Entries of X
 
 
-def exact_path(
-    problem: Problem, response: int, weights: Floats | None = None, end: float = 0.0
-) -> tuple[Floats, Sparse]:
-    """The knots from the largest penalty down to `end`, and the scaled coefficients at each."""
+def exact_path(problem: Problem, response: int) -> tuple[Floats, Sparse]:
+    """The knots from the largest penalty down to 0, and the scaled coefficients at each."""
+    pieces = list(_pieces(problem, response, problem.columns.rank, refits=False))
+    lams = np.concatenate([knots.lams for knots in pieces])
+    return lams, Sparse.stack([knots.sparse for knots in pieces])
+
+
+def _pieces(problem: Problem, response: int, most: int, refits: bool) -> Iterator[Knots]:
+    """The path until more than `most` columns are in: its coefficients, or its refits' RSS."""
     columns = problem.columns
-    workspace = columns.workspace()
-    weights = columns.weights[0] if weights is None else weights
-    data = problem.Y[response], problem.scores[response]
-    course = kernels.path.Course(*data, weights, columns.rank, columns.rank, float(end))
-    room = min(2 * columns.rank + 2, 256)
-    lams, parts, last = [], [], math.nan
-    for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + columns.rank // room)):
-        out = kernels.path.new_knots(room, room * len(workspace.factor.members))
-        count, status = kernels.path.follow(*workspace, course, last, out)
-        lams.append(out.lams[:count])
-        parts.append(out.sparse.take(np.arange(count)))
-        if status == kernels.path.FINISHED:
-            return np.concatenate(lams), Sparse.stack(parts)
-        if status == kernels.path.FAILED:
-            break
-        last = float(out.lams[-1])
+    if problem.n * problem.p >= _SCREENED_FROM and not columns.is_tall:
+        yield from _screened_pieces(problem, response, most, refits)
+        return
+    data = problem.Y[response], problem.scores[response], columns.weights[0]
+    course, workspace = kernels.path.Course(*data, columns.rank, most), columns.workspace()
+    resume_at, room = math.nan, min(2 * most + 8, _KNOTS_PER_CALL)
+    for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // room)):
+        knots, finished = _follow(workspace, course, resume_at, room, not refits, refits)
+        yield knots
+        if finished:
+            return
+        resume_at = float(knots.lams[-1])
     raise SimstudyError(NOT_OPTIMAL)
+
+
+def _screened_pieces(problem: Problem, response: int, most: int, refits: bool) -> Iterator[Knots]:
+    """Follow the path on a working set, and check its knots against the other columns."""
+    weights, rank = problem.columns.weights, problem.columns.rank
+    working, gradient = WorkingSet(problem, rank), problem.scores[[response]]
+    resume_at, accepted = math.nan, [math.nan, math.inf]
+    for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // _KNOTS_PER_CHECK)):
+        working.extend(
+            gradient, 0.45 * min(accepted[-1], problem.largest_penalties[response]) * weights
+        )
+        own = working.narrow(weights, 1.0)
+        course = kernels.path.Course(
+            problem.Y[response], working.scores[response], own[0], rank, most
+        )
+        knots, finished = _follow(
+            working.workspace, course, resume_at, _KNOTS_PER_CHECK, True, refits
+        )
+        responses, bounds = np.full(len(knots.lams), response), knots.lams[:, None] / 2 * weights
+        good, gradient = working.verify(knots.sparse, responses, bounds, ties=False)
+        new = _cut(knots, slice(int((knots.lams[:good] > accepted[-1] * (1 - 1e-10)).sum()), good))
+        accepted += new.lams.tolist()
+        yield new._replace(sparse=working.widen(new.sparse))
+        if good == len(knots.lams):
+            if finished:
+                return
+            resume_at = float(knots.lams[-1])
+        elif math.isfinite(resume_at := (accepted[-2] + accepted[-1]) / 2):
+            # Go back to the last stretch that was right, now with more columns.
+            jobs = Jobs(responses[:1], np.array([resume_at]), working.narrow(weights, 1.0))
+            solve_within(working.workspace, problem.Y, working.scores, jobs)
+        else:
+            resume_at = math.nan
+    raise SimstudyError(NOT_OPTIMAL)
+
+
+def _follow(
+    workspace: Workspace, course: Course, resume_at: float, room: int, coefs: bool, refits: bool
+) -> tuple[Knots, bool]:
+    """Up to `room` more knots, and whether the path has ended."""
+    out = kernels.path.new_knots(room, coefs * room * len(workspace.factor.members), refits)
+    count, status = kernels.path.follow(*workspace, course, resume_at, out)
+    if status == kernels.path.FAILED:
+        raise SimstudyError(NOT_OPTIMAL)
+    return _cut(out, slice(count)), status == kernels.path.FINISHED
+
+
+def _cut(knots: Knots, rows: slice) -> Knots:
+    sparse = knots.sparse.take(rows) if len(knots.sparse.indptr) > 1 else knots.sparse
+    return kernels.path.Knots(sparse, knots.lams[rows], knots.sizes[rows], knots.refit_rss[rows])
 
 
 def log_model_counts(p: int, most: int) -> Floats:
@@ -48,12 +110,11 @@ def sigma_along_path(problem: Problem) -> Floats:
     columns, n = problem.columns, problem.n
     most = max(min(n // 2, columns.rank, n - columns.intercept - 1), 0)
     price = np.arange(most + 1) * math.log(n) + 2 * log_model_counts(problem.p, most)
-    workspace, out = columns.workspace(), kernels.path.new_knots(20 * most + 20, 0)
     sigmas = np.empty(len(problem.Y))
-    for response, data in enumerate(zip(problem.Y, problem.scores, strict=True)):
-        course = kernels.path.Course(*data, columns.weights[0], columns.rank, most, 0.0)
-        count, _ = kernels.path.follow(*workspace, course, math.nan, out)
-        rss, sizes = out.refit_rss[:count], out.sizes[:count]
+    for response in range(len(sigmas)):
+        pieces = list(_pieces(problem, response, most, refits=True))
+        rss = np.concatenate([knots.refit_rss for knots in pieces])
+        sizes = np.concatenate([knots.sizes for knots in pieces])
         best = (n * np.log(np.maximum(rss, 1e-28 * rss[0] + 1e-300)) + price[sizes]).argmin()
         sigmas[response] = math.sqrt(rss[best] / max(n - columns.intercept - sizes[best], 1))
     return sigmas

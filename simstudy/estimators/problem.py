@@ -80,6 +80,7 @@ class Columns(Memo):
         self.layout = Layout(self.n, self.p, names)
         self.Z, self.means, self.scales = prepare(raw, intercept, True)
         self.rank = min(self.n - intercept, self.p)
+        self.is_tall = self.p <= min(self.n / 4, 500)  # The whole Gram matrix is cheap.
 
     @cached_property
     def sizes(self) -> Floats:
@@ -96,7 +97,10 @@ class Columns(Memo):
 
     @cached_property
     def gram(self) -> Gram:
-        return kernels.gram.new_gram(self.Z, self.n)
+        if not self.is_tall:
+            return kernels.gram.new_gram(self.Z, self.n)
+        products = np.matmul(self.Z, self.Z.T, out=aligned(len(self.Z), len(self.Z)))
+        return kernels.gram.full_gram(self.Z, self.n, products)
 
     def workspace(self, most: int | None = None) -> Workspace:
         """Empty solver state, for up to `most` active columns."""
@@ -113,8 +117,12 @@ class Columns(Memo):
 class Problem(Memo):
     """One X and the responses that share it, a row each."""
 
-    def __init__(self, columns: Columns, raw_Y: Floats) -> None:
+    def __init__(
+        self, columns: Columns, raw_Y: Floats, factors: tuple[Floats, Floats] | None = None
+    ) -> None:
+        """If the responses mix a few vectors, `factors` multiply to them and save a product."""
         super().__init__()
+        self._factors = factors
         self.columns, self.raw_Y = columns, raw_Y
         self.n, self.p = columns.n, columns.p
         self.Y, self.means, _ = prepare(raw_Y, columns.intercept, False)
@@ -124,13 +132,17 @@ class Problem(Memo):
     def scores(self) -> Floats:
         """Z'y for each response."""
         Z = self.columns.Z
-        return np.matmul(self.Y, Z.T, out=aligned(len(self.Y), len(Z)))
+        out = aligned(len(self.Y), len(Z))
+        if self._factors is None or 2 * len(self._factors[1]) > len(self.Y):
+            return np.matmul(self.Y, Z.T, out=out)
+        mixes, vectors = self._factors
+        return np.matmul(mixes, prepare(vectors, self.columns.intercept, False).rows @ Z.T, out=out)
 
     @cached_property
     def largest_penalties(self) -> Floats:
         """The smallest penalty at which the lasso selects nothing."""
-        sizes = np.abs(self.scores)
-        return 2 * (sizes if self.columns.standardize else sizes / self.columns.weights).max(axis=1)
+        scores = self.scores if self.columns.standardize else self.scores / self.columns.weights
+        return 2 * np.maximum(scores.max(axis=1), -scores.min(axis=1))
 
 
 class Truth(NamedTuple):

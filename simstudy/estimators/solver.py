@@ -16,24 +16,29 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) on the scaled columns."""
     columns = problem.columns
     most = columns.p if len(ridge) else max(columns.rank, 1)
-    if not is_large(problem, len(jobs.lams)):
-        return _solve(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)[0]
+    if not _is_large(problem, len(jobs.lams)):
+        return solve_within(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)[0]
     fits, tied = _solve_screened(problem, jobs, ridge, most)
     # Of several solutions, always give the one that the plain route reaches from zero.
     if len(rows := np.flatnonzero(tied | ~fits.solved)):
-        again = _solve(columns.workspace(most), problem.Y, problem.scores, jobs.take(rows), ridge)
+        again = solve_within(
+            columns.workspace(most), problem.Y, problem.scores, jobs.take(rows), ridge
+        )
         return fits.updated(rows, again[0])
     return fits
 
 
-def is_large(problem: Problem, jobs: int) -> bool:
+def _is_large(problem: Problem, jobs: int) -> bool:
     """Whether a pass over X for each column that enters would cost more than screening does."""
+    if jobs > 1 and problem.columns.is_tall:
+        return False
     return problem.n * problem.p >= (150_000 if jobs == 1 else 600_000)
 
 
-def _solve(
-    workspace: Workspace, Y: Floats, scores: Floats, jobs: Jobs, ridge: Floats
+def solve_within(
+    workspace: Workspace, Y: Floats, scores: Floats, jobs: Jobs, ridge: Floats = _NO_RIDGE
 ) -> tuple[Fits, Bools]:
+    """From the workspace's present solution. Also says which solutions may not be unique."""
     out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
     kernels.lasso.solve_batch(*workspace, kernels.lasso.Batch(Y, scores, *jobs), ridge, out)
     sparse, rss, refit_rss, optimal, tied = out
@@ -55,7 +60,7 @@ def _solve_screened(problem: Problem, jobs: Jobs, ridge: Floats, most: int) -> t
         working.extend(problem.scores[chunk.responses] if previous is None else previous, bounds)
         narrow = chunk._replace(weights=working.narrow(chunk.weights, 1.0))
         own_ridge = working.narrow(ridge[None], 0.0)[0] if len(ridge) else ridge
-        fits, tied = _solve(working.workspace, problem.Y, working.scores, narrow, own_ridge)
+        fits, tied = solve_within(working.workspace, problem.Y, working.scores, narrow, own_ridge)
         good, previous = working.verify(fits.sparse, chunk.responses, bounds)
         kept = fits.take(np.arange(good))
         parts.append(kept._replace(sparse=working.widen(kept.sparse)))

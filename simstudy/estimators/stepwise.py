@@ -7,20 +7,25 @@ from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints, Sparse, aligned
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
-from simstudy.estimators import refits
 from simstudy.estimators.base import Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
 
 
-def forward_order(problem: Problem, response: int, steps: int, kept: Bools | None = None) -> Ints:
-    """The columns in the order that forward selection adds them."""
+def forward_steps(
+    problem: Problem, response: int, steps: int, kept: Bools | None = None
+) -> tuple[Fits, Ints]:
+    """The fit before and after each step, and the columns in their order of entry."""
     gram, factor, _ = problem.columns.workspace()
-    width = len(problem.columns.Z)
-    order = np.empty(min(steps, problem.columns.rank), np.int64)
-    data = problem.Y[response], problem.scores[response]
-    kept = np.zeros(width, bool) if kept is None else kept
-    return order[: kernels.stepwise.forward(gram, factor, *data, kept, aligned(3, width), order)]
+    out, rss = Sparse.allocate(steps + 1, (steps + 1) * len(factor.members)), np.empty(steps + 1)
+    data = (
+        problem.Y[response],
+        problem.scores[response],
+        np.zeros(0, bool) if kept is None else kept,
+    )
+    kernels.stepwise.forward(gram, factor, *data, aligned(3, len(factor.position)), out, rss)
+    fits = Fits.unpenalised(out.trimmed(), np.full(steps + 1, response), rss)
+    return fits, factor.members[: factor.size[0]].copy()
 
 
 class ForwardStepwise(Selector):
@@ -41,20 +46,7 @@ class ForwardStepwise(Selector):
         return "that rule sets an l1 penalty; use cv, validation, bic or fixed"
 
     def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
-        """The fit after each step; steps that cannot be taken repeat the last."""
-        kept = self.kept(problem)
-        fewest = 0 if kept is None else int(kept.sum())
-        sizes = fewest + np.arange(min(self.steps, problem.p) + 1)
-        order = forward_order(problem, response, int(sizes[-1]), kept)
-        if kept is not None:  # A kept column that the others span takes no step.
-            sizes -= fewest - kept[order].sum()
-        sizes = sizes.clip(max=len(order))
-        support = np.broadcast_to(order, (len(sizes), len(order)))[
-            np.arange(len(order)) < sizes[:, None]
-        ]
-        prefixes = Sparse(np.append(0, sizes.cumsum()), support.astype(np.int32), support * 1.0)
-        responses = np.full(len(sizes), response)
-        return refits.ols(problem, Fits.unpenalised(prefixes, responses, np.zeros(len(sizes))))
+        return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))[0]
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         chosen = []

@@ -50,20 +50,25 @@ class WorkingSet:
         room = max(_FEWEST_ADDED, len(self._members) // 2, int(self.workspace.factor.size[0]))
         cut = np.partition(pressure, -room)[-room] if room < len(pressure) else 0
         added = np.flatnonzero(pressure >= max(cut * (1 - 1e-9), 0.85))  # Equal ones come together.
+        if len(self._members) + len(added) > len(pressure) / 2:  # Screening has stopped paying.
+            added = np.flatnonzero(self._outside)
         if len(added):
             self._add(added)
 
-    def verify(self, sparse: Sparse, responses: Ints, bounds: Floats) -> tuple[int, Floats]:
+    def verify(
+        self, sparse: Sparse, responses: Ints, bounds: Floats, ties: bool = True
+    ) -> tuple[int, Floats]:
         """How many of the leading solutions hold on all of X, and the gradients to go on from.
 
-        Where one does not hold, or another column ties with it, the set grows.
+        Where one does not hold, or (with `ties`) another column sits on its bound, the set grows.
         """
-        if self.complete:
+        if self.complete or not len(responses):
             return len(responses), np.zeros((0, 0))
         residuals = self._problem.Y[responses] - sparse.to_dense(len(self._Z)) @ self._Z
         gradients = residuals @ self._problem.columns.Z.T
         excess = (np.abs(gradients) - bounds)[:, : len(self._outside)]
-        wrong = ((excess > -self._rounding[responses, None]) & self._outside).any(axis=1)
+        margin = self._rounding[responses, None] * (-1 if ties else 100)
+        wrong = ((excess > margin) & self._outside).any(axis=1)
         if not wrong.any():
             return len(responses), gradients[-1:]
         self.extend(

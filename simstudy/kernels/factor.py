@@ -211,14 +211,19 @@ def gather(factor: Factor, values: Floats, out: Floats) -> None:
 @step
 def emit(factor: Factor, size: int, coef: Floats, out: Sparse, row: int) -> None:
     """Write the first `size` members' non-zero coefficients as a row of `out`, by column."""
-    end = out.indptr[row]
-    for i in range(size):
-        end += coef[i] != 0
-    members = factor.members
-    for i in range(size):
-        if coef[i] != 0:
-            at, column = out.indptr[row], members[i]
-            for other in range(size):
-                at += (members[other] < column) & (coef[other] != 0)
-            out.support[at], out.coef[at] = column, coef[i]
+    members, end = factor.members, out.indptr[row]
+    if size * size > 2 * len(factor.position):  # Reading off every column beats sorting.
+        for column in range(len(factor.position)):
+            i = factor.position[column]
+            if 0 <= i < size and coef[i] != 0:
+                out.support[end], out.coef[end] = column, coef[i]
+                end += 1
+    else:
+        for i in range(size):
+            if coef[i] != 0:
+                at = out.indptr[row]
+                for other in range(size):
+                    at += (members[other] < members[i]) & (coef[other] != 0)
+                out.support[at], out.coef[at] = members[i], coef[i]
+                end += 1
     out.indptr[row + 1] = end

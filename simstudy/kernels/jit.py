@@ -54,9 +54,15 @@ def kernel(function: Function) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_CACHE)
     try:
-        return numba.njit(cache=_CACHE is not None, **_OPTIONS)(function)
+        compiled = numba.njit(cache=_CACHE is not None, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    # Before it loads from its cache, numba readies its whole compiler, which imports SciPy. These
+    # kernels use none of that, and skipping it is a quarter of a worker's start-up.
+    cache: Any = getattr(compiled, "_cache", None)
+    if hasattr(cache, "_load_overload"):
+        cache.load_overload = cache._load_overload
+    return compiled
 
 
 def step(function: Function) -> Function:
@@ -76,7 +82,7 @@ class _Announcer(event.Listener):
 
     def on_start(self, compilation: event.Event) -> None:
         function = compilation.data["dispatcher"].py_func
-        if self.announced or not function.__module__.startswith("simstudy."):
+        if self.announced or not str(function.__module__).startswith("simstudy."):
             return
         self.announced = True
         if _CACHE is None:

@@ -34,10 +34,10 @@ _CHECK_EVERY = 16
 class Knots(NamedTuple):
     """Row i is the solution at lams[i]. The last two are about the stretch that ends there."""
 
-    sparse: Sparse  # Left empty if it has no rows
+    sparse: Sparse  # Not written if it has no rows
     lams: Floats
     sizes: Ints
-    refit_rss: Floats
+    refit_rss: Floats  # Nor is this.
 
 
 class Course(NamedTuple):
@@ -45,15 +45,14 @@ class Course(NamedTuple):
 
     response: Floats
     scores: Floats
-    weights: Floats  # Of each column's penalty; 0 leaves it free
+    weights: Floats  # Of each column's penalty; all above 0
     rank: int  # No more columns than this can be independent.
     most: int  # Stop when more than this many are in.
-    end: float  # Stop at this penalty.
 
 
-def new_knots(room: int, entries: int) -> Knots:
+def new_knots(room: int, entries: int, refits: bool) -> Knots:
     sparse = Sparse.allocate(room if entries else 0, entries)
-    return Knots(sparse, np.empty(room), np.empty(room, np.int64), np.empty(room))
+    return Knots(sparse, np.empty(room), np.empty(room, np.int64), np.empty(room * refits))
 
 
 @step
@@ -72,19 +71,13 @@ def _settle(gram: Gram, factor: Factor, active: Active, course: Course, level: f
 
 
 @step
-def _begin(gram: Gram, factor: Factor, active: Active, course: Course) -> float:
-    """Fit the free columns. Returns half the penalty at which the first other one enters."""
+def _begin(factor: Factor, active: Active, course: Course) -> float:
+    """Start from zero. Returns half the penalty at which the first column enters."""
     empty(factor)
-    for column in range(len(course.weights)):
-        if course.weights[column] == 0 and add_column(gram, factor, column):
-            active.sign[factor.size[0] - 1] = 0.0
-    gather(factor, course.scores, active.pull)
-    solve(factor.rows, factor.size[0], active.pull, active.coef)
-    subtract_gram_rows(gram, factor, active.gradient, course.scores, active.coef)
     level = 0.0
-    for column in range(len(course.weights)):
-        if course.weights[column] > 0:
-            level = max(level, abs(active.gradient[column]) / course.weights[column])
+    for column in range(len(course.scores)):
+        active.gradient[column] = course.scores[column]
+        level = max(level, abs(course.scores[column]) / course.weights[column])
     return level
 
 
@@ -163,13 +156,13 @@ def _advance(
     solve(factor.rows, size, active.pull, active.target)  # How the coefficients move
     clear(active.excess, p)
     subtract_gram_rows(gram, factor, active.excess, active.excess, active.target)  # The gradient
-    length, event = _next_exit(factor, active, level - course.end / 2, noise / gram.n)
+    length, event = _next_exit(factor, active, level, noise / gram.n)
     if size < course.rank:
         length, event = _next_entry(factor, active, course.weights, level, (length, event), noise)
     add_multiple(active.coef, length, active.target, size)
     add_multiple(active.gradient, length, active.excess, p)
     for i in range(size):
-        if active.sign[i] != 0 and active.coef[i] * active.sign[i] <= noise / gram.n:
+        if active.coef[i] * active.sign[i] <= noise / gram.n:
             active.coef[i] = 0.0
     if event >= 0 and factor.position[event] >= 0:
         active.coef[factor.position[event]] = 0.0
@@ -184,7 +177,7 @@ def _note(
     out.lams[row], out.sizes[row] = 2 * level, size
     if len(out.sparse.indptr) > 1:
         emit(factor, size, active.coef, out.sparse, row)
-    else:
+    if len(out.refit_rss):
         gather(factor, course.scores, factor.cross)
         out.refit_rss[row] = least_squares(
             gram, factor, size, course.response, factor.cross, factor.span
@@ -198,21 +191,22 @@ def follow(
     """Write knots into `out`, and return their number and FINISHED, FAILED or PAUSED.
 
     A path starts with `resume_at` NaN. If `out` fills up, call again with the last penalty.
-    `out` gets either the coefficients or, if it has no room for them, the refits' RSS.
     """
     scale, count, changed = peak(course.scores), 0, True
     level = resume_at / 2
     if math.isnan(resume_at):
-        level = max(_begin(gram, factor, active, course), course.end / 2)
+        level = _begin(factor, active, course)
         _note(gram, factor, active, course, level, out, count)
         count += 1
+    else:
+        _settle(gram, factor, active, course, level)
     status = FAILED
     for _ in range(len(out.lams) + 20 * len(course.weights)):
-        if level <= course.end / 2 or count == len(out.lams):
-            status = FINISHED if level <= course.end / 2 else PAUSED
+        if level <= 0.0 or count == len(out.lams):
+            status = FINISHED if level <= 0.0 else PAUSED
             break
         length, event = _advance(gram, factor, active, course, level, ROUNDING * scale)
-        level = level - length if event >= 0 else course.end / 2
+        level = level - length if event >= 0 else 0.0
         if length > 0:
             if factor.size[0] > course.most:
                 status = FINISHED

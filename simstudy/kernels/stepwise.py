@@ -1,26 +1,53 @@
 """Forward selection: each step adds the column that lowers the RSS most."""
 
-from simstudy.arrays import Bools, Floats, Ints
-from simstudy.kernels.factor import Factor, add_column, empty, subtract_gram_rows
+import math
+
+from simstudy.arrays import WIDTH, Bools, Floats, Sparse
+from simstudy.kernels.factor import (
+    Factor,
+    add_column,
+    emit,
+    empty,
+    least_squares,
+    subtract_gram_rows,
+)
 from simstudy.kernels.gram import Gram
 from simstudy.kernels.jit import kernel, step
+from simstudy.kernels.lanes import exceeding, larger, load, spread, store
 from simstudy.kernels.refit import newest_share
-from simstudy.kernels.vectors import add_multiple, clear, dot, set_multiple
+from simstudy.kernels.vectors import clear, dot, set_multiple
 
-_SPANNED = 1e-11  # A column with less than this share of its square left is not a candidate.
+_SPANNED = 1e-11  # What is left of a column's square is never taken as less than this share.
 
 
 @step
-def _best_column(gradient: Floats, squares: Floats, kept: Bools, n: int, least: float) -> int:
+def _best_column(gradient: Floats, squares: Floats, least: float) -> int:
     best, gain = -1, least
-    for column in range(len(kept)):
-        if squares[column] > _SPANNED * n:
-            if kept[column]:
-                return column
-            if gradient[column] ** 2 > gain * squares[column]:
-                # The margin lets the first of equal columns win.
-                best, gain = column, gradient[column] ** 2 / squares[column] * (1 + 1e-12)
+    for at in range(0, len(gradient), WIDTH):
+        slopes = load(gradient, at)
+        if exceeding(slopes * slopes, spread(gain) * load(squares, at)):
+            for column in range(at, at + WIDTH):
+                if gradient[column] ** 2 > gain * squares[column]:
+                    # The margin lets the first of equal columns win.
+                    best, gain = column, gradient[column] ** 2 / squares[column] * (1 + 1e-12)
     return best
+
+
+@step
+def _enter(gram: Gram, factor: Factor, column: int, response: Floats, work: Floats) -> bool:
+    """Add a column, and take its direction out of the residual and of every other column."""
+    gradient, squares, direction, size = work[0], work[1], work[2], factor.size[0]
+    squares[column] = math.inf
+    if not add_column(gram, factor, column):
+        return False
+    clear(direction, len(direction))
+    subtract_gram_rows(gram, factor, direction, direction, factor.rows[size])
+    share, floor = spread(newest_share(gram, factor, size, response)), spread(_SPANNED * gram.n)
+    for at in range(0, len(direction), WIDTH):
+        part = load(direction, at)
+        store(gradient, at, load(gradient, at) + share * part)
+        store(squares, at, larger(load(squares, at) - part * part, floor))
+    return True
 
 
 @kernel
@@ -31,30 +58,26 @@ def forward(
     scores: Floats,
     kept: Bools,
     work: Floats,
-    order: Ints,
-) -> int:
-    """Fill `order` with the columns as they enter, `kept` ones first, and return their number.
+    out: Sparse,
+    rss: Floats,
+) -> None:
+    """Write OLS on the `kept` columns, and then after each step, for as many rows as `rss` has.
 
-    It ends early when nothing is left to explain. `work` has three rows over all columns.
+    Once nothing is left to explain, the last fit repeats. `factor.members` ends up in order of
+    entry. `work` has three rows over all columns.
     """
-    gradient, squares, direction = work[0], work[1], work[2]
-    p = len(gradient)
     empty(factor)
-    set_multiple(gradient, 1.0, scores, p)
-    for column in range(p):
-        squares[column] = gram.n
+    set_multiple(work[0], 1.0, scores, len(scores))
+    for column in range(len(scores)):
+        work[1, column] = gram.n
+    for column in range(len(kept)):
+        if kept[column]:
+            _enter(gram, factor, column, response, work)
     least = 1e-22 * dot(response, response, gram.n)
-    for _ in range(p):
-        size = factor.size[0]
-        column = _best_column(gradient, squares, kept, gram.n, least)
-        if column < 0 or size == len(order):
-            break
-        squares[column] = 0.0
-        if add_column(gram, factor, column):
-            order[size] = column
-            clear(direction, p)
-            subtract_gram_rows(gram, factor, direction, direction, factor.rows[size])
-            add_multiple(gradient, newest_share(gram, factor, size, response), direction, p)
-            for other in range(p):
-                squares[other] -= direction[other] ** 2
-    return factor.size[0]
+    for row in range(len(rss)):
+        for _ in range(len(scores) if row and factor.size[0] < len(factor.members) else 0):
+            column = _best_column(work[0], work[1], least)
+            if column < 0 or _enter(gram, factor, column, response, work):
+                break
+        rss[row] = least_squares(gram, factor, factor.size[0], response, factor.scores, factor.span)
+        emit(factor, factor.size[0], factor.span, out, row)

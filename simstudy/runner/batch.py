@@ -56,7 +56,7 @@ class Batch:
         except Exception as error:
             self.fail(records, replication, f"drawing the data: {explain(error)}")
             return
-        problem = Problem(columns, sample.Y)
+        problem = Problem(columns, sample.Y, (self.population.mixes, sample.vectors))
         trial = Trial(sample, problem, self._context(sample, explain), self._lasting)
         for label in records.labels:
             records.add_fits(

@@ -32,7 +32,7 @@ class Fits(NamedTuple):
     lam: Floats
     level: Floats  # The lasso penalty that shrinks as much; thresholds are multiples of it.
     rss: Floats
-    refit_rss: Floats  # Of OLS on the same columns; NaN where that is not known yet
+    refit_rss: Floats  # Of OLS on the same columns; all NaN if that is not known yet
     solved: Bools
 
     @staticmethod

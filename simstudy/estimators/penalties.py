@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from simstudy import kernels
 from simstudy.arrays import Floats, Ints
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators import refits
@@ -30,9 +31,9 @@ class Fixed(Penalty):
 
 
 def _solve_above_floor(
-    problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats, largest: Floats
+    problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats, floors: Floats
 ) -> Fits:
-    lams = np.maximum(lams, SMALLEST_PENALTY * largest[rows])
+    lams = np.maximum(lams, floors[rows])
     return selector.solve(problem, Jobs(rows, selector.penalty_for(lams), weights))
 
 
@@ -58,16 +59,21 @@ class _NoiseMultiple(Penalty):
         if selector.pivotal:
             fits = selector.solve(problem, Jobs(rows, np.full(len(rows), unit), weights))
             return Choice(fits, np.sqrt(fits.rss / problem.n))
-        sigma_hat, largest = self._first_estimate(problem, context), problem.largest_penalties
+        sigma_hat = self._first_estimate(problem, context)
+        floors = SMALLEST_PENALTY * problem.largest_penalties
         for _ in range(0 if self.sigma == "known" else self.iterations):
-            before = sigma_hat[rows]
-            fits = _solve_above_floor(problem, selector, rows, unit * before, weights, largest)
-            sigma_hat[rows] = after = self._updated(problem, fits, before)
-            rows = rows[np.abs(after - before) > 1e-12 * before]  # The others have settled.
+            lams = unit * sigma_hat[rows]
+            fits = _solve_above_floor(problem, selector, rows, lams, weights, floors)
+            rss = fits.rss if self.sigma == "lasso" else refits.refit_rss(problem, fits)
+            sizes, moving = (problem.n, problem.n - problem.columns.intercept), rows.copy()
+            count = kernels.noise.update(
+                fits.sparse.indptr, rss, fits.solved, sizes, self.dof, moving, sigma_hat
+            )
+            rows = moving[:count]
             if not len(rows):
                 break
         fits = _solve_above_floor(
-            problem, selector, problem.everyone, unit * sigma_hat, weights, largest
+            problem, selector, problem.everyone, unit * sigma_hat, weights, floors
         )
         return Choice(fits, sigma_hat)
 
@@ -79,12 +85,6 @@ class _NoiseMultiple(Penalty):
         if self.start == "auto":
             return problem.shared("auto start", lambda: sigma_along_path(problem)).copy()
         return self.start * problem.Y[:, : problem.n].std(axis=1, ddof=min(1, problem.n - 1))
-
-    def _updated(self, problem: Problem, fits: Fits, before: Floats) -> Floats:
-        rss = fits.rss if self.sigma == "lasso" else refits.refit_rss(problem, fits)
-        freedom = problem.n - problem.columns.intercept - fits.sparse.sizes
-        divisor = np.maximum(freedom, 1) if self.dof else problem.n
-        return np.where((freedom > 0) & fits.solved, np.sqrt(rss / divisor), before)
 
 
 class Simulated(_NoiseMultiple):
@@ -122,7 +122,7 @@ class HdmPlugin(Penalty):
         unit = 2 * self.c * math.sqrt(n) * -NormalDist().inv_cdf(gamma / (2 * problem.p))
         errors = residuals(problem, _on_most_correlated(problem))
         spread, sigma_hat = problem.Y[:, :n].std(axis=1), np.empty(len(rows))
-        largest = 2 * np.abs(problem.scores).max(axis=1)
+        floors = 2 * SMALLEST_PENALTY * np.abs(problem.scores).max(axis=1)
         for iteration in range(self.iterations):
             sigma_hat[rows] = np.sqrt((errors**2).sum(axis=1) / n)
             weights = self._loadings(problem, errors, sigma_hat[rows]) * (
@@ -130,7 +130,7 @@ class HdmPlugin(Penalty):
             )
             halved = iteration == 0 and self.sigma == "post_lasso" and self.iterations > 1
             lams = unit * sigma_hat[rows] / (2 if halved else 1)
-            newer = _solve_above_floor(problem, selector, rows, lams, weights, largest)
+            newer = _solve_above_floor(problem, selector, rows, lams, weights, floors)
             fits: Fits = fits.updated(rows, newer) if iteration else newer  # noqa: F821
             scored = newer if self.sigma == "lasso" else refits.ols(problem, newer)
             errors = residuals(problem, scored)

@@ -1,5 +1,6 @@
 """Least squares after selection: on the whole support, or on what a threshold leaves of it."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -32,7 +33,7 @@ def ols_on(problem: Problem, members: Bools, responses: Ints | None = None) -> F
 
 
 def refit_rss(problem: Problem, fits: Fits) -> Floats:
-    return ols(problem, fits).rss if np.isnan(fits.refit_rss).any() else fits.refit_rss
+    return ols(problem, fits).rss if math.isnan(fits.refit_rss[0]) else fits.refit_rss
 
 
 def _importance(fits: Fits, kept: Bools | None) -> Floats:

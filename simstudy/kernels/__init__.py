@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from simstudy.kernels import factor as factor
     from simstudy.kernels import gram as gram
     from simstudy.kernels import lasso as lasso
+    from simstudy.kernels import noise as noise
     from simstudy.kernels import normal as normal
     from simstudy.kernels import oracle as oracle
     from simstudy.kernels import path as path

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse, aligned, aligned_zeros, padded
-from simstudy.kernels.gram import Gram, compute_row, products_with
+from simstudy.kernels.gram import Gram, compute_rows, products_with
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.lanes import load, spread, store
 from simstudy.kernels.vectors import (
@@ -194,9 +194,13 @@ def subtract_gram_rows(
     gram: Gram, factor: Factor, out: Floats, start: Floats, coef: Floats
 ) -> None:
     """out = start - Z'Z_A coef, over all columns."""
+    missing = 0
     for i in range(factor.size[0]):
-        if gram.slot[factor.members[i]] < 0:
-            compute_row(gram, factor.members[i], factor.position)
+        factor.slots[missing] = factor.members[i]
+        missing += gram.slot[factor.members[i]] < 0
+    if missing:
+        compute_rows(gram, factor.slots, missing, factor.position)
+    for i in range(factor.size[0]):
         factor.slots[i] = gram.slot[factor.members[i]]
     subtract_rows(out, start, gram.rows, factor.slots, coef, factor.size[0])
 

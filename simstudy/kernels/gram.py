@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.arrays import Floats, Ints, aligned
+from simstudy.arrays import WIDTH, Floats, Ints, aligned
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.vectors import dot, four_dots
 
@@ -34,8 +34,8 @@ def full_gram(columns: Floats, n: int, products: Floats) -> Gram:
 
 
 @step
-def compute_row(gram: Gram, column: int, position: Ints) -> None:
-    """Cache a column's row. A full cache gives up the row of a column that has no `position`."""
+def _claim_slot(gram: Gram, column: int, position: Ints) -> int:
+    """Room for a column's row. A full cache gives up the row of a column with no `position`."""
     capacity = len(gram.owner)
     slot = gram.cursor[0]
     for _ in range(capacity):
@@ -45,9 +45,24 @@ def compute_row(gram: Gram, column: int, position: Ints) -> None:
     if gram.owner[slot] >= 0:
         gram.slot[gram.owner[slot]] = -1
     gram.owner[slot], gram.slot[column], gram.cursor[0] = column, slot, (slot + 1) % capacity
-    row, vector = gram.rows[slot], gram.columns[column]
-    for j in range(0, len(row), 4):
-        row[j], row[j + 1], row[j + 2], row[j + 3] = four_dots(gram.columns, j, vector, gram.n)
+    return slot
+
+
+@step
+def compute_rows(gram: Gram, columns: Ints, count: int, position: Ints) -> None:
+    """Cache the rows of the first `count` columns.
+
+    Each block of Z serves them all while it is in the fastest cache.
+    """
+    for i in range(count):
+        _claim_slot(gram, columns[i], position)
+    for first in range(0, len(gram.columns), 2 * WIDTH):
+        for i in range(count):
+            row, vector = gram.rows[gram.slot[columns[i]]], gram.columns[columns[i]]
+            for j in range(first, min(first + 2 * WIDTH, len(row)), 4):
+                row[j], row[j + 1], row[j + 2], row[j + 3] = four_dots(
+                    gram.columns, j, vector, gram.n
+                )
 
 
 @inlined

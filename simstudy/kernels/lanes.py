@@ -91,6 +91,27 @@ def _emit_exceeding(builder: Any, left: Any, right: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
+def _emit_four_totals(builder: Any, a: Any, b: Any, c: Any, d: Any) -> list[Any]:
+    """The same additions as four calls of `total`, shared so that they take half the shuffles."""
+
+    def fold(left: Any, right: Any, half: int) -> Any:
+        low = [lane + WIDTH * side for side in (0, 1) for lane in range(WIDTH) if not lane & half]
+        masks = (ir.Constant(ir.VectorType(_INDEX, WIDTH), [i + k for i in low]) for k in (0, half))
+        return builder.fadd(*(builder.shuffle_vector(left, right, mask) for mask in masks))
+
+    pairs = fold(fold(a, b, 4), fold(c, d, 4), 2)
+    sums = fold(pairs, pairs, 1)
+    return [builder.extract_element(sums, _INDEX(lane)) for lane in range(4)]
+
+
+def _type_four_totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = _emit_four_totals(builder, *arguments)
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.float64, 4)(a, b, c, d), generate
+
+
 def _type_load(typing: Any, array: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=8)
@@ -113,6 +134,7 @@ magnitude = _operation(_lanes, (_lanes,), _emit_magnitude)
 larger = _operation(_lanes, (_lanes, _lanes), _larger)
 exceeding = _operation(types.int64, (_lanes, _lanes), _emit_exceeding)  # A bit per lane
 total = _reduction(lambda builder, left, right: builder.fadd(left, right))
+four_totals: Any = intrinsic(_type_four_totals)
 largest = _reduction(_larger)
 
 _arithmetic(operator.add, "fadd")

@@ -2,7 +2,16 @@
 
 from simstudy.arrays import WIDTH, Floats, Ints
 from simstudy.kernels.jit import inlined, step
-from simstudy.kernels.lanes import larger, largest, load, magnitude, spread, store, total
+from simstudy.kernels.lanes import (
+    four_totals,
+    larger,
+    largest,
+    load,
+    magnitude,
+    spread,
+    store,
+    total,
+)
 
 
 @inlined
@@ -27,7 +36,7 @@ def four_dots(
         b = b + load(rows, start + stride + i) * shared
         c = c + load(rows, start + 2 * stride + i) * shared
         d = d + load(rows, start + 3 * stride + i) * shared
-    return total(a), total(b), total(c), total(d)
+    return four_totals(a, b, c, d)
 
 
 @inlined

@@ -1,10 +1,6 @@
 """Where tasks run: in this process, in processes of their own, or on a Dask cluster."""
 
 import os
-import signal
-import sys
-import threading
-import time
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -14,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from simstudy.core.errors import InputError, SimstudyError, describe
 from simstudy.runner.task import Task, TaskResult, run_task
+from simstudy.runner.worker_setup import set_up
 
 _WORKER_ENVIRONMENT = {
     **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")},
@@ -84,7 +81,7 @@ class Processes(Workers):
                 del self._latest[pool]
                 break
         pool = loky.ProcessPoolExecutor(
-            1, initializer=_serve, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
+            1, initializer=set_up, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
         )
         self._latest[pool] = pool.submit(run_task, task)
         return self._latest[pool]
@@ -98,20 +95,6 @@ class Processes(Workers):
         for pool in self._latest:
             pool.shutdown(kill_workers=True)
         self._latest.clear()
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, keep its output clean, and do not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr
-    if os.getppid() == parent or os.name != "nt":  # On Windows a launcher may stand between.
-        threading.Thread(target=watch, daemon=True).start()
 
 
 class Cluster(Workers):

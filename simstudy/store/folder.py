@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -87,7 +88,7 @@ class Folder:
                 self.damaged[path] = None
 
     def write_part(self, table: str, first_replication: int, content: bytes) -> None:
-        name = f"part-{first_replication:08d}-{_short_digest(content)}.parquet"
+        name = f"part-{first_replication:08d}-{secrets.token_hex(8)}.parquet"
         write_file(self.path / table / name, content)
 
     def set_aside_damaged(self) -> list[Path]:
@@ -153,7 +154,3 @@ class Folder:
             (path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in parts
         ]
         return hashlib.sha256(self.manifest_file.read_bytes() + repr(states).encode()).hexdigest()
-
-
-def _short_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -69,8 +69,9 @@ class _NoiseMultiple(Penalty):
             count = kernels.noise.update(
                 fits.sparse.indptr, rss, fits.solved, sizes, self.dof, moving, sigma_hat
             )
-            rows = moving[:count]
-            if not len(rows):
+            if count == 0 and len(rows) == len(sigma_hat):
+                return Choice(fits, sigma_hat)
+            if not len(rows := moving[:count]):
                 break
         fits = _solve_above_floor(
             problem, selector, problem.everyone, unit * sigma_hat, weights, floors

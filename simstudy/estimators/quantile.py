@@ -9,8 +9,8 @@ from simstudy.arrays import Floats
 from simstudy.core.streams import Stream, Streams
 from simstudy.estimators.problem import Columns
 
-_PILOT_DRAWS = 16
-_DRAWS_AT_ONCE = 256
+_FEWEST_DRAWS, _DRAWS_AT_ONCE = 32, 512
+_MOST_ROUNDS = 3000  # The mass grows by 30% a round, so any alpha reaches 1 within these.
 
 
 def analytic_bound(columns: Columns, alpha: float) -> float:
@@ -44,22 +44,23 @@ class _Sampler:
             self._Z *= sds[:, None].astype(np.float32)
 
     def quantile(self, alpha: float, draws: int) -> float:
-        # Correlated columns exceed a level together, so the level has to be lower for them.
-        _, chances, mass = self._draw(1.5 * alpha, _PILOT_DRAWS)
-        alone = chances.sum() / mass
-        mass = alpha * (2.1 - 0.8 * alone) / alone
-        while True:
-            needed = draws * min((mass - 0.8 * alpha) / (1 - alpha), 1) if mass < 1 else draws
-            maxima, chances, _ = self._draw(mass, max(math.ceil(needed), 2 * _PILOT_DRAWS))
-            if chances.sum() > alpha or mass >= 1:
+        mass = 1.4 * alpha  # Enough for columns that are close to independent
+        for _ in range(_MOST_ROUNDS):
+            # Both counts leave a margin over what would just match `draws` plain draws.
+            needed = draws * ((mass - 0.85 * alpha) / (1 - alpha) if mass < 1 else 1.5)
+            maxima, chances = self._draw(mass, max(math.ceil(needed), _FEWEST_DRAWS))
+            if chances.sum() > 1.05 * alpha or mass >= 1:
                 break
-            mass *= 2  # The level was above the quantile. At mass 1 it is 0, so this ends.
+            # The level was too high: correlated columns tend to exceed it together.
+            alone = chances.sum() / mass
+            mass = max(alpha * (1.9 - 0.5 * alone) / alone, 1.3 * mass)
+            mass = mass if mass < 0.7 else 1.0  # Plain draws, which always suffice
         order = maxima.argsort()[::-1]
         beyond = chances[order].cumsum() - chances[order] / 2
         return float(np.interp(alpha, beyond, maxima[order]))
 
-    def _draw(self, mass: float, count: int) -> tuple[Floats, Floats, float]:
-        """Maxima, the probability that each stands for, and the exact mass at the level used."""
+    def _draw(self, mass: float, count: int) -> tuple[Floats, Floats]:
+        """Maxima, and the probability that each stands for."""
         columns, root = self._columns, math.sqrt(self._columns.n)
         cumulative, maxima, weights = np.empty(columns.p), np.empty(count), np.empty(count)
         level = kernels.quantile.level_for(self._sds, mass, cumulative)
@@ -70,4 +71,4 @@ class _Sampler:
             kernels.quantile.condition(state, columns.Z, columns.n, self._sds, cumulative, level, g)
             products = (g.astype(np.float32) @ self._Z.T).view(np.int32)
             kernels.quantile.tally(products, level * root, maxima[rows], weights[rows])
-        return maxima / root, weights * (cumulative[-1] / count), float(cumulative[-1])
+        return maxima / root, weights * (cumulative[-1] / count)

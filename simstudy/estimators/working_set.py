@@ -45,7 +45,9 @@ class WorkingSet:
         if self.complete or not len(gradients):
             return
         with np.errstate(divide="ignore", invalid="ignore"):
-            pressure = np.fmax.reduce(np.abs(gradients) / bounds, axis=0)[: len(self._outside)]
+            pressure = np.fmax.reduce(np.abs(gradients) / (bounds + self._rounding.min()), axis=0)[
+                : len(self._outside)
+            ]
         pressure = np.where(self._outside, np.nan_to_num(pressure, nan=np.inf), 0)
         room = max(_FEWEST_ADDED, len(self._members) // 2, int(self.workspace.factor.size[0]))
         cut = np.partition(pressure, -room)[-room] if room < len(pressure) else 0
@@ -71,10 +73,13 @@ class WorkingSet:
         wrong = ((excess > margin) & self._outside).any(axis=1)
         if not wrong.any():
             return len(responses), gradients[-1:]
+        first = int(wrong.argmax())
+        # Later solutions on a path rest on the wrong one, so they say little.
+        rows = wrong if ties else slice(first, first + 1)
         self.extend(
-            np.abs(gradients[wrong]) + self._rounding[responses[wrong], None], bounds[wrong]
+            np.abs(gradients[rows]) + 2 * self._rounding[responses[rows], None], bounds[rows]
         )
-        return int(wrong.argmax()), np.zeros((0, 0))
+        return first, np.zeros((0, 0))
 
     def _add(self, added: Ints) -> None:
         problem, old = self._problem, len(self._members)

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import binding
 from numba.core import event
+from numba.core.types import unliteral
 from platformdirs import user_cache_path
 
 from simstudy import arrays
@@ -65,14 +66,20 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def step(function: Function) -> Function:
+def step(function: Function, **options: Any) -> Function:
     """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    # numba would compile it once more for every constant that a caller passes, such as a first 0.
+    if template := getattr(compiled, "get_call_template", None):
+        compiled.get_call_template = lambda types, named: template(
+            tuple(map(unliteral, types)), named
+        )
+    return compiled
 
 
 def inlined(function: Function) -> Function:
     """A `step` so small that a call would cost more than its work."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return step(function, forceinline=True)
 
 
 class _Announcer(event.Listener):

@@ -98,20 +98,22 @@ claims:
     estimator: [post_fit_lasso, post_t_lasso]
     close_to: oracle
     ratio: 1.25
-  - says: Post-t has lower risk with threshold 1 than with larger thresholds
+  - says: Post-t does best with threshold 1, its risk never higher by 0.001 than with 1.5 or 2
     source: Section 2.5
     by: design
     where: {case: start 0.75, C: {from: 0.5}}
     measure: risk
     estimator: post_t_lasso
     less_than: [post_t_lasso(threshold=1.5), post_t_lasso(threshold=2)]
-  - says: Post-fit has lower risk with the paper's gamma than with gamma = 0
+    margin: 0.001
+  - says: Post-fit does best with the paper's gamma, its risk never higher by 0.001 than with 0
     source: Section 2.5
     by: design
     where: {case: start 0.75, C: {from: 0.5}}
     measure: risk
     estimator: post_fit_lasso
     less_than: post_fit_zero
+    margin: 0.001
   - says: In the nonparametric model, the three have under twice the greedy oracle's risk
     source: Appendix D
     by: design

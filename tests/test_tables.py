@@ -71,6 +71,8 @@ BROKEN = {
     EUROPEAN.replace("30", "1.030"): "line 2, column 'b': '1.030' is not a number where",
     "y;a\n1.234;5\n6;7.500\n": "thousands separator",
     'y,a\n"1,234",5\n6,7\n': "thousands separator",
+    CLEAN + "13.75,11.125,42.1\n": "line 6 holds totals",
+    with_first_column("id,", "ABCD") + "\nAverage,1,2,3": "line 6 holds totals",
     "y,a,b\n": "no rows",
     "": "no rows",
     "größe,a\n1,2\n".encode("cp1252"): "not UTF-8",
@@ -88,6 +90,15 @@ def test_one_column_no_header_and_numbered_columns():
     assert read(CLEAN.partition("\n")[2]).values.tolist() == VALUES
     assert read(CLEAN.replace("y,a,b", "0,1,2")).values.tolist() == VALUES
     assert read(CLEAN.replace("a,b", "1377,1748")).names == ("y", "1377", "1748")
+
+
+@pytest.mark.parametrize(
+    "row",
+    ['"1,304.5","2,000,000"', "1.304,5;2.000.000", "1\xa0304,5;2 000 000", "1'304.5;2'000'000"],
+)
+def test_thousands_separators_that_cannot_be_decimal_marks(row):
+    header = "a;b" if ";" in row else "a,b"
+    assert read(f"{header}\n{row}\n{row}").values.tolist() == [[1304.5, 2e6]] * 2
 
 
 def test_a_dropped_column_need_not_be_numbers():

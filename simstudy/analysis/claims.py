@@ -5,26 +5,19 @@ supported, contradicted or too close to call, by intervals that all hold togethe
 1 - `level` (Bonferroni).
 """
 
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.contrasts import Contrasts, Term, estimate_contrasts
+from simstudy.analysis.comparisons import Comparison, Expander, Inequality, Unavailable, split_claim
+from simstudy.analysis.contrasts import Term, estimate_contrasts
+from simstudy.analysis.intervals import intervals
 from simstudy.analysis.selection import (
     Setting,
     describe_subset,
-    distinguishing,
-    grouped,
-    in_words,
-    is_numeric,
-    matching,
 )
 from simstudy.analysis.summary import Summary
-from simstudy.arrays import Bools, Floats
-from simstudy.config.outputs import Claim, Quantity
-from simstudy.core import names
+from simstudy.config.outputs import Claim
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
@@ -54,151 +47,17 @@ class Verdict(NamedTuple):
         return lines
 
 
-class _Inequality(NamedTuple):
-    """Asks that the mean of the terms' sum be at most `limit` (or, if not `upper`, at least)."""
-
-    terms: list[Term]
-    limit: float
-    upper: bool
-
-
-class _Comparison(NamedTuple):
-    scenario: Setting
-    left: list[Term]
-    right: list[Term] | float
-    inequalities: list[_Inequality]
-
-
-class _Unavailable(Exception):
-    """The study lacks something that the claim is about."""
-
-
-class _Expander:
-    """Turns claims into comparisons between stored cells."""
-
-    def __init__(self, manifest: Manifest, summary: Summary) -> None:
-        self.manifest = manifest
-        self.measures = list(dict.fromkeys(row.measure for row in summary.estimates))
-        self._partners: dict[str, tuple[list[str], dict[tuple[Any, ...], list[Setting]]]] = {}
-
-    def comparisons(self, claim: Claim, scenarios: list[Setting]) -> Iterator[_Comparison]:
-        if not scenarios:
-            raise _Unavailable("no scenario of this run is covered")
-        for row, measure in itertools.product(scenarios, claim.measure):
-            of_data = names.match(measure, self.manifest.diagnostics)
-            labels = claim.estimator or ([""] if of_data else self.manifest.estimators)
-            for estimator, other in itertools.product(labels, claim.others):
-                subject = Quantity(measure=measure, estimator=estimator, minus=claim.minus)
-                left = self._terms(subject, subject, row)
-                right = self._other_side(other, subject, row)
-                if right != left:
-                    yield _Comparison(row, left, right, _inequalities(claim, left, right))
-
-    def _other_side(
-        self, other: Quantity | float, subject: Quantity, row: Setting
-    ) -> list[Term] | float:
-        if not isinstance(other, Quantity):
-            return other
-        if other.setting is None:
-            return self._terms(other, subject, row)
-        if not is_numeric([row], column := _find("setting", other.setting, list(row))):
-            raise _Unavailable(f"the setting '{column}' is not a number")
-        return float(row[column])
-
-    def _terms(self, side: Quantity, subject: Quantity, row: Setting) -> list[Term]:
-        terms = []
-        for sign, part in side.terms():
-            measure = _find("measure", part.measure or subject.measure, self.measures)
-            estimator = ""
-            if measure not in self.manifest.diagnostics:
-                label = part.estimator or subject.estimator
-                estimator = _find("estimator", label, self.manifest.estimators)
-            terms.append(Term(sign, self._partner(row, part.at), estimator, measure))
-        return terms
-
-    def _partner(self, row: Setting, at: Setting) -> str:
-        """The scenario with the settings `at` that is otherwise most like this one."""
-        if not at:
-            return str(row["scenario"])
-        if repr(at) not in self._partners:
-            found = matching(self.manifest.scenarios, at)
-            columns = distinguishing(found, self.manifest.axes)
-            self._partners[repr(at)] = columns, grouped(found, columns)
-        columns, groups = self._partners[repr(at)]
-        candidates = groups.get(tuple(map(row.get, columns))) or [g[0] for g in groups.values()]
-        likeness = [sum(other.get(key) == row[key] for key in row) for other in candidates]
-        if likeness.count(max(likeness, default=None)) != 1:
-            raise _Unavailable(f"`at: {dict(at)}` does not pick one scenario")
-        return str(candidates[int(np.argmax(likeness))]["scenario"])
-
-
-def _find(what: str, name: str | None, known: Sequence[str]) -> str:
-    if found := names.match(name, known):
-        return found
-    raise _Unavailable(f"this run has no {what} '{name}'")
-
-
-def _scaled(terms: list[Term], factor: float) -> list[Term]:
-    return [term._replace(weight=term.weight * factor) for term in terms]
-
-
-def _inequalities(claim: Claim, left: list[Term], right: list[Term] | float) -> list[_Inequality]:
-    def against(factor: float, margin: float, upper: bool) -> _Inequality:
-        if isinstance(right, list):
-            return _Inequality(left + _scaled(right, -factor), margin, upper)
-        return _Inequality(left, factor * right + margin, upper)
-
-    if claim.above:
-        return [against(claim.ratio, -claim.margin, upper=False)]
-    below = [against(claim.ratio, claim.margin, upper=True)]
-    return below + [against(1 / claim.ratio, -claim.margin, upper=False)] * bool(claim.close_to)
-
-
-def intervals(contrasts: Contrasts, single: Bools, tail: Floats) -> tuple[Floats, Floats]:
-    """Student's interval, but for events, which may be too rare to show any spread.
-
-    One event's probability gets Clopper and Pearson's exact interval. A difference of several gets
-    Agresti's adjustment: z^2 more replications, half on each side.
-    """
-    from scipy.special import betaincinv, ndtri, stdtrit
-
-    mean, count = contrasts.mean, np.where(contrasts.size > 0, contrasts.size, np.nan)
-    reach = -stdtrit(count - 1, tail) * contrasts.mcse
-    hits, z = np.round(mean * count), -ndtri(tail)
-    low = np.where(hits > 0, betaincinv(hits, count - hits + 1, tail), 0 * count)
-    high = np.where(hits < count, betaincinv(hits + 1, count - hits, 1 - tail), count / count)
-    squares = count * ((count - 1) * contrasts.mcse**2 + mean**2)
-    centre = mean * count / (count + z**2)
-    spread = z * np.sqrt(((squares + z**2) / (count + z**2) - centre**2) / (count + z**2))
-    kinds = [contrasts.events & single, contrasts.events & (contrasts.terms > 1)]
-    return np.select(kinds, [low, centre - spread], mean - reach), np.select(
-        kinds, [high, centre + spread], mean + reach
-    )
-
-
-def _split(claim: Claim, manifest: Manifest) -> list[tuple[Claim, list[Setting]]]:
-    """One claim for each value of its `by` setting, with the scenarios that it covers."""
-    scenarios, column = (
-        matching(manifest.scenarios, claim.where),
-        names.match(claim.by, manifest.settings),
-    )
-    if not column or not scenarios:
-        return [(claim, scenarios)]
-    return [
-        (claim.model_copy(update={"says": f"{claim.says} ({in_words(rows[0], [column])})"}), rows)
-        for rows in grouped(scenarios, [column]).values()
-    ]
-
-
 def judge(folder: Folder, manifest: Manifest, summary: Summary) -> list[Verdict]:
-    parts = [part for entry in manifest.claims for part in _split(Claim.build(entry), manifest)]
+    parts = [
+        part for entry in manifest.claims for part in split_claim(Claim.build(entry), manifest)
+    ]
     claims = [claim for claim, _ in parts]
-    expander, reasons = _Expander(manifest, summary), {}
-    expanded: list[list[_Comparison]] = []
+    expander, reasons = Expander(manifest, summary), {}
+    expanded: list[list[Comparison]] = []
     for index, (claim, scenarios) in enumerate(parts):
         try:
             expanded.append(list(expander.comparisons(claim, scenarios)))
-        except _Unavailable as reason:
+        except Unavailable as reason:
             expanded.append([])
             reasons[index] = str(reason)
     tests = [
@@ -224,7 +83,7 @@ class _Result(NamedTuple):
 
 
 def _test(
-    folder: Folder, manifest: Manifest, tests: list[tuple[_Inequality, float]]
+    folder: Folder, manifest: Manifest, tests: list[tuple[Inequality, float]]
 ) -> list[_Result]:
     if not tests:
         return []
@@ -241,14 +100,14 @@ def _test(
     return results
 
 
-def _covered(comparisons: list[_Comparison]) -> list[Setting]:
+def _covered(comparisons: list[Comparison]) -> list[Setting]:
     return list({one.scenario["scenario"]: one.scenario for one in comparisons}.values())
 
 
 def _verdict(
     manifest: Manifest,
     claim: Claim,
-    comparisons: list[_Comparison],
+    comparisons: list[Comparison],
     results: list[_Result],
     evidence: str,
 ) -> Verdict:
@@ -279,7 +138,7 @@ def _verdict(
 def _evidence(
     manifest: Manifest,
     claim: Claim,
-    comparisons: list[_Comparison],
+    comparisons: list[Comparison],
     results: list[_Result],
     means: dict[tuple[str, str, str], float],
 ) -> str:

@@ -15,10 +15,16 @@ from simstudy.core import names
 from simstudy.core.errors import InputError
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+# Digits in groups of three, where the separator cannot be a decimal mark
+_GROUPED = re.compile(
+    r"[-+]?\d{1,3}(?:([,.])\d{3}(?:\1\d{3})*(?!\1)[,.]\d+|([,.])\d{3}(?:\2\d{3})+"
+    r"|([ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}])\d{3}(?:\3\d{3})*(?:[,.]\d+)?)"
+)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none", ".", "-", "?"}
 _TRUTH = {"true": "1", "false": "0"}
 _ROW_NAMES = {"", "unnamed: 0", "rownames", "row.names", "row_names"}
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _SAMPLED_ROWS = 50
 
 
@@ -50,7 +56,17 @@ def read_delimited(text: str, drop: Sequence[str]) -> tuple[list[str], Floats, l
     lines = [row.line for row in rows]
     mark = _decimal_mark(columns, lines, delimiter)
     values = np.array([_numbers(name, cells, lines, mark) for name, cells in columns]).T
+    if _ends_in_totals(rows[-1], values):
+        raise InputError(f"line {lines[-1]} holds totals or averages, not data; delete it")
     return [name for name, _ in columns], values, notes
+
+
+def _ends_in_totals(last: Row, values: Floats) -> bool:
+    if last.cells[0].lower().rstrip(":") in _SUMMARY_ROWS:
+        return True
+    if values.size == 0 or len(values) < 5 or np.count_nonzero(values[-1]) < 2:
+        return False
+    return bool(np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-6, atol=0))
 
 
 def _rows(text: str, delimiter: str, most: int | None = None) -> list[Row]:
@@ -59,7 +75,7 @@ def _rows(text: str, delimiter: str, most: int | None = None) -> list[Row]:
     rows = []
     try:
         for cells in islice(reader, most):
-            cells = [cell.strip() for cell in cells]
+            cells = [_ungrouped(cell.strip()) for cell in cells]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not cells[0].lower().startswith(("# ", "sep=")):
@@ -68,6 +84,11 @@ def _rows(text: str, delimiter: str, most: int | None = None) -> list[Row]:
         if most is None:
             raise InputError(f"line {reader.line_num}: {error}") from None
     return rows
+
+
+def _ungrouped(cell: str) -> str:
+    found = _GROUPED.fullmatch(cell)
+    return cell.replace(found[1] or found[2] or found[3], "") if found else cell
 
 
 def _is_number(cell: str) -> bool:
@@ -164,11 +185,11 @@ def _counts_rows(cells: Sequence[str]) -> bool:
 
 
 def _holds_row_names(name: str, cells: Sequence[str]) -> bool:
-    if len(set(cells)) < len(cells):
+    if len(set(cells)) < len(cells) or not any(cells):
         return False
     if name.lower() in _ROW_NAMES and all(map(str.isdigit, cells)):
         return True
-    return not any(re.fullmatch(r"[-+]?[\d\s.,']*([eE][-+]?\d+)?%?", cell) for cell in cells)
+    return not any(re.fullmatch(r"[-+]?[\d\s.,']+([eE][-+]?\d+)?%?", cell) for cell in cells)
 
 
 def _decimal_mark(

@@ -43,6 +43,9 @@ def _read(path: Path, drop: tuple[str, ...], version: tuple[int, int]) -> Table:
         raise InputError(f"{suffix} files are not read; save the table as CSV, Parquet or .npy")
     if suffix in (".npy", ".parquet", ".pq"):
         header, values, notes = (_read_npy if suffix == ".npy" else _read_parquet)(path, drop)
+    elif version[1] > limits.TEXT_TABLE_BYTES:
+        most = limits.TEXT_TABLE_BYTES // 10**6
+        raise InputError(f"a text table may have {most} MB at most; save it as Parquet or .npy")
     else:
         header, values, notes = read_delimited(path.read_text(encoding="utf-8-sig"), drop)
     if values.size == 0:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numba
 from llvmlite import binding
 from numba.core import event
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 from platformdirs import user_cache_path
 
 from simstudy import arrays

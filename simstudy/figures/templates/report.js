@@ -1,7 +1,7 @@
 "use strict";
 // Text reaches the page only through textContent, so no label can become markup.
 const data = JSON.parse(document.getElementById("data").textContent);
-const PAGE = 100;
+const PAGE = 50;
 const headings = [...data.columns, "estimator", "measure", "estimate", "replications", "failed"];
 const MEASURE = data.columns.length + 1;
 const same = (value) => [value, String(value)];
@@ -31,10 +31,11 @@ function passes(row) {
     && view.words.every((word) => text.includes(word));
 }
 
-function drawSpread(cell, quantiles, [low, high]) {
+function drawSpread(cell, quantiles, { low, high, unit }) {
   const box = element("div", cell, undefined, "spread");
   box.title = quantiles.join(", ");
-  const place = quantiles.map((value) => (100 * (value - low)) / (high - low || 1));
+  const scaled = (value) => Math.asinh(value / unit); // Linear within `unit`, and logarithmic beyond
+  const place = quantiles.map((value) => (100 * (scaled(value) - scaled(low))) / (scaled(high) - scaled(low) || 1));
   for (const [name, from, to] of [["whisker", 0, 4], ["box", 1, 3], ["median", 2, 2]]) {
     Object.assign(element("span", box, undefined, name).style, { left: `${place[from]}%`, width: `${place[to] - place[from]}%` });
   }
@@ -46,8 +47,9 @@ function render() {
   const shown = found.slice(0, view.shown);
   const ranges = new Map(); // The rows of one measure share a scale.
   for (const { cells, spread } of shown.filter((row) => row.spread.length)) {
-    const [low, high] = ranges.get(cells[MEASURE][0]) ?? [Infinity, -Infinity];
-    ranges.set(cells[MEASURE][0], [Math.min(low, spread[0]), Math.max(high, spread[4])]);
+    const { low, high, unit } = ranges.get(cells[MEASURE][0]) ?? { low: Infinity, high: -Infinity, unit: 1e100 };
+    const width = spread[4] - spread[0] || unit;
+    ranges.set(cells[MEASURE][0], { low: Math.min(low, spread[0]), high: Math.max(high, spread[4]), unit: Math.min(unit, width) });
   }
   const body = document.querySelector("#estimates tbody");
   body.replaceChildren();

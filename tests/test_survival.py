@@ -9,10 +9,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import plain
 import pytest
 
 import simstudy
+from simstudy.config.study import load_study
+from simstudy.runner.task import Task, Work
+from simstudy.runner.workers import Processes
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 
@@ -118,6 +122,16 @@ def test_a_full_disk_loses_nothing(expected, monkeypatch):
     plain.assert_same_bits(simstudy.run("s.yaml", jobs=1, quiet=True).path, expected)
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_workers_stop_cleanly_just_after_getting_a_task():
+    scenarios = load_study({"n": 10, "p": 6, "estimators": ["oracle"]}).scenarios
+    task = Task(Work(0, scenarios, {"replications": np.ones((1, 1), bool)}), [0], 0)
+    for _ in range(3):
+        with Processes(1) as workers:
+            assert workers.submit(task).result().done == [0]
+            workers.submit(task)
+
+
 def test_a_killed_worker_costs_a_retry(expected, cli):
     Path("bomb").touch()
     cli("run", "s.yaml", "--jobs", 2, env={"BOMB": "bomb"})
@@ -134,7 +148,7 @@ def test_a_data_set_that_always_kills_its_worker_is_recorded(study):
     harmless = study(name="harmless", estimators=["oracle"])
     poison = harmless.data(harmless.manifest.ids[0], 1).y[0]
     rows = study({"jobs": 2}, estimators=[fatal], replications=3).replications
-    assert rows.error.str.contains("worker process died").fillna(False).tolist() == [
+    assert rows.error.str.contains("worker process died", na=False).tolist() == [
         False,
         True,
         False,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from simstudy.api.progress import Progress
 from simstudy.config.settings import Overrides, read_overrides
@@ -40,15 +40,21 @@ class RunOptions:
     scheduler: str | None = None
 
 
-def run(config: Source, *, dry_run: bool = False, **options: Any) -> "Results | Any":
+@overload
+def run(config: Source, *, dry_run: Literal[False] = False, **options: Any) -> "Results": ...
+@overload
+def run(config: Source, *, dry_run: Literal[True], **options: Any) -> "Forecast": ...
+def run(config: Source, *, dry_run: bool = False, **options: Any) -> "Results | Forecast":
     """Run a study and return its results, or with `dry_run` a forecast of the cost.
 
     `config` is a bundled study's name, a YAML file, or a dict. The options are those of the command
     line: reps, seed, jobs, set, results, quiet, fresh, redo, max_time, until, shard and scheduler.
     """
     plan = Run([config], RunOptions(**options))
-    (only,) = plan.forecasts() if dry_run else plan.execute(isolated=False)
-    return only
+    if dry_run:
+        return plan.forecasts()[0]
+    (results,) = plan.execute(isolated=False)
+    return results
 
 
 class Run:

@@ -82,6 +82,11 @@ def inlined(function: Function) -> Function:
     return step(function, forceinline=True)
 
 
+def _say(message: str) -> None:
+    clear_line = "\r\x1b[2K" * sys.stderr.isatty()  # A progress bar may be standing on it.
+    print(clear_line + message, file=sys.stderr)
+
+
 class _Announcer(event.Listener):
     """Explains the pause when a kernel has to be compiled."""
 
@@ -93,12 +98,12 @@ class _Announcer(event.Listener):
             return
         self.announced = True
         if _CACHE is None:
-            print("Compiling kernels. Set NUMBA_CACHE_DIR to keep them.", file=sys.stderr)
+            _say("Compiling kernels. Set NUMBA_CACHE_DIR to keep them.")
             return
         # Of several workers that reach the same kernel together, one speaks.
         with contextlib.suppress(OSError):
             (_CACHE / f"{function.__name__}.announced").touch(exist_ok=False)
-            print("Compiling kernels for this machine; this happens once.", file=sys.stderr)
+            _say("Compiling kernels for this machine; this happens once.")
 
     def on_end(self, compilation: event.Event) -> None:
         pass

@@ -1,6 +1,7 @@
 """Where tasks run: in this process, in processes of their own, or on a Dask cluster."""
 
 import os
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -93,7 +94,11 @@ class Processes(Workers):
         return isinstance(error, TerminatedWorkerError)
 
     def close(self) -> None:
-        for pool in self._latest:
+        for pool, future in self._latest.items():
+            # loky's own thread fails if it is told to stop before it has picked up the last task.
+            deadline = time.monotonic() + 0.5
+            while not (future.running() or future.done()) and time.monotonic() < deadline:
+                time.sleep(0.001)
             pool.shutdown(kill_workers=True)
         self._latest.clear()
 

@@ -88,6 +88,11 @@ class Sparse(NamedTuple):
         entries = stays.nonzero()[0]
         return Sparse(entries.searchsorted(self.indptr), self.support[entries], self.coef[entries])
 
+    def in_order(self) -> "Sparse":
+        """With each row's entries sorted by column."""
+        order = np.lexsort((self.support, self.owners))
+        return Sparse(self.indptr, self.support[order], self.coef[order])
+
     def to_dense(self, columns: int) -> Floats:
         matrix = np.zeros((len(self.indptr) - 1, columns))
         matrix[self.owners, self.support] = self.coef

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Bools, Floats, Ints, Sparse, padded
+from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.estimators.problem import Problem
 
 NOT_OPTIMAL = "the solver could not meet the optimality conditions"
@@ -47,7 +47,7 @@ class Fits(NamedTuple):
         sparses, *columns = zip(*parts, strict=True)
         return Fits(Sparse.stack(list(sparses)), *map(np.concatenate, columns))
 
-    def take(self, rows: Ints) -> "Fits":
+    def take(self, rows: Ints | slice) -> "Fits":
         columns: list[Any] = [values[rows] for values in self[1:]]
         return Fits(self.sparse.take(rows), *columns)
 
@@ -79,21 +79,26 @@ class Estimates:
         return Estimates(Sparse.allocate(rows, 0), unset, unset, unset, errors)
 
 
-def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Estimates:
+def unscaled(problem: Problem, fits: Fits) -> tuple[Sparse, Floats]:
+    """The coefficients on the columns' own scale, and the intercepts."""
     columns, sparse = problem.columns, fits.sparse
     coef, offsets = np.empty(len(sparse.coef)), problem.means[fits.responses]
     kernels.scoring.to_original_units(sparse, columns.means, columns.scales, coef, offsets)
+    return Sparse(sparse.indptr, sparse.support, coef), offsets
+
+
+def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Estimates:
     if sigma_hat is None:
-        sigma_hat = np.full(len(offsets), np.nan)
+        sigma_hat = np.full(len(fits.lam), np.nan)
     errors = dict.fromkeys((~fits.solved).nonzero()[0].tolist(), NOT_OPTIMAL)
-    return Estimates(Sparse(*sparse[:2], coef), offsets, fits.lam, sigma_hat, errors)
+    return Estimates(*unscaled(problem, fits), fits.lam, sigma_hat, errors)
 
 
 def mean_squared_errors(
     columns: Floats, targets: Floats, responses: Ints, sparse: Sparse, offsets: Floats
 ) -> Floats:
     """Of each fit's predictions from `columns`, against its response's row of `targets`."""
-    out, work = np.empty(len(responses)), np.zeros(padded(columns.shape[1]))
+    out, work = np.empty(len(responses)), np.empty(columns.shape[1])
     kernels.scoring.mean_squared_errors(columns, targets, responses, sparse, offsets, work, out)
     return out
 

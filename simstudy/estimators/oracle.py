@@ -31,7 +31,8 @@ class Oracle(Estimator):
         orders = truth.rankings
         if self.search == "greedy":
             signals = Problem(columns, truth.signals)
-            orders = [forward_steps(signals, row, columns.rank)[1] for row in range(len(orders))]
+            paths = (forward_steps(signals, row, columns.rank) for row in range(len(orders)))
+            orders = [path.sparse.row(columns.rank)[0] for path in paths]
         starts = np.array([0, *map(len, orders)]).cumsum()
         packed = Sparse(starts, np.concatenate(orders).astype(np.int32), np.empty(0))
         F = prepare(truth.F, columns.intercept, False).rows

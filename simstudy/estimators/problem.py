@@ -97,15 +97,22 @@ class Columns(Memo):
 
     @cached_property
     def gram(self) -> Gram:
-        if not self.is_tall:
-            return kernels.gram.new_gram(self.Z, self.n)
+        return self._whole_gram if self.is_tall else kernels.gram.new_gram(self.Z, self.n)
+
+    @cached_property
+    def _whole_gram(self) -> Gram:
         products = np.matmul(self.Z, self.Z.T, out=aligned(len(self.Z), len(self.Z)))
         return kernels.gram.full_gram(self.Z, self.n, products)
 
-    def workspace(self, most: int | None = None) -> Workspace:
-        """Empty solver state, for up to `most` active columns."""
+    def workspace(self, most: int | None = None, entering: int = 0) -> Workspace:
+        """Empty solver state, for up to `most` active columns.
+
+        If a quarter of the columns are sure to be `entering`, one product beats a row at a time.
+        """
         size = max(self.rank, 1) if most is None else most
-        workspace = self.shared(("workspace", size), lambda: new_workspace(self.gram, size))
+        whole = 4 * entering >= self.p
+        gram = self._whole_gram if whole else self.gram
+        workspace = self.shared(("workspace", size, whole), lambda: new_workspace(gram, size))
         kernels.factor.reset(workspace.factor)
         return workspace
 

@@ -16,7 +16,7 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) on the scaled columns."""
     columns = problem.columns
     most = columns.p if len(ridge) else max(columns.rank, 1)
-    if not _is_large(problem, len(jobs.lams)):
+    if not _pays_to_screen(problem, jobs):
         return solve_within(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)[0]
     fits, tied = _solve_screened(problem, jobs, ridge, most)
     # Of several solutions, always give the one that the plain route reaches from zero.
@@ -28,11 +28,18 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     return fits
 
 
-def _is_large(problem: Problem, jobs: int) -> bool:
-    """Whether a pass over X for each column that enters would cost more than screening does."""
-    if jobs > 1 and problem.columns.is_tall:
+def _pays_to_screen(problem: Problem, jobs: Jobs) -> bool:
+    """Whether the Gram rows of all of X would cost more than a working set and its checks."""
+    alone = len(jobs.lams) == 1
+    if problem.n * problem.p < (150_000 if alone else 600_000):
         return False
-    return problem.n * problem.p >= (150_000 if jobs == 1 else 600_000)
+    if not problem.columns.is_tall:
+        return True
+    if not alone:
+        return False
+    with np.errstate(invalid="ignore"):
+        pressing = 2 * np.abs(problem.scores[jobs.responses]) > jobs.lams * jobs.weights
+    return bool(pressing.mean() < 0.25 or jobs.lams[0] > problem.largest_penalties.max() / 10)
 
 
 def solve_within(
@@ -62,7 +69,7 @@ def _solve_screened(problem: Problem, jobs: Jobs, ridge: Floats, most: int) -> t
         own_ridge = working.narrow(ridge[None], 0.0)[0] if len(ridge) else ridge
         fits, tied = solve_within(working.workspace, problem.Y, working.scores, narrow, own_ridge)
         good, previous = working.verify(fits.sparse, chunk.responses, bounds)
-        kept = fits.take(np.arange(good))
+        kept = fits.take(slice(good))
         parts.append(kept._replace(sparse=working.widen(kept.sparse)))
         ties.append(tied[:good])
         start += good

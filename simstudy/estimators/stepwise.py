@@ -4,19 +4,17 @@ import numpy as np
 from pydantic import Field
 
 from simstudy import kernels
-from simstudy.arrays import Bools, Floats, Ints, Sparse, aligned
+from simstudy.arrays import Bools, Floats, Sparse, aligned
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
-from simstudy.estimators.base import Penalty, Selector
+from simstudy.estimators.base import Choice, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
-from simstudy.estimators.problem import Problem
+from simstudy.estimators.problem import Context, Problem
 
 
-def forward_steps(
-    problem: Problem, response: int, steps: int, kept: Bools | None = None
-) -> tuple[Fits, Ints]:
-    """The fit before and after each step, and the columns in their order of entry."""
-    gram, factor, _ = problem.columns.workspace()
+def forward_steps(problem: Problem, response: int, steps: int, kept: Bools | None = None) -> Fits:
+    """The fit before and after each step, each with its columns in their order of entry."""
+    gram, factor, _ = problem.columns.workspace(entering=min(steps, problem.n))
     out, rss = Sparse.allocate(steps + 1, (steps + 1) * len(factor.members)), np.empty(steps + 1)
     data = (
         problem.Y[response],
@@ -24,8 +22,7 @@ def forward_steps(
         np.zeros(0, bool) if kept is None else kept,
     )
     kernels.stepwise.forward(gram, factor, *data, aligned(3, len(factor.position)), out, rss)
-    fits = Fits.unpenalised(out.trimmed(), np.full(steps + 1, response), rss)
-    return fits, factor.members[: factor.size[0]].copy()
+    return Fits.unpenalised(out.trimmed(), np.full(steps + 1, response), rss)
 
 
 class ForwardStepwise(Selector):
@@ -46,7 +43,12 @@ class ForwardStepwise(Selector):
         return "that rule sets an l1 penalty; use cv, validation, bic or fixed"
 
     def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
-        return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))[0]
+        return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))
+
+    def choose(self, problem: Problem, penalty: Penalty, context: Context) -> Choice:
+        fits, sigma_hat = super().choose(problem, penalty, context)
+        sparse = fits.sparse.where(fits.sparse.coef != 0).in_order()
+        return Choice(fits._replace(sparse=sparse), sigma_hat)
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         chosen = []

@@ -10,7 +10,7 @@ from simstudy.arrays import Bools, Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators.base import Choice, Penalty, Selector, with_residual_sd
-from simstudy.estimators.fits import Fits, mean_squared_errors, report
+from simstudy.estimators.fits import Fits, mean_squared_errors, unscaled
 from simstudy.estimators.paths import log_model_counts
 from simstudy.estimators.problem import Context, Problem
 
@@ -30,10 +30,10 @@ class _Tuned(Penalty):
 
     def choose(self, problem: Problem, selector: Selector, context: Context) -> Choice:
         ratio = self.min_ratio or (1e-4 if problem.n > problem.p else 0.01)
-        steps = ratio ** np.linspace(0, 1, self.grid)
+        steps = ratio ** (np.arange(self.grid) / (self.grid - 1))
         grids = selector.largest_penalties(problem)[:, None] * steps
         winners = [
-            _candidates(problem, selector, response, grids[response]).take(np.array([best]))
+            _candidates(problem, selector, response, grids[response]).take(slice(best, best + 1))
             for response, best in enumerate(self.best(problem, selector, grids, context))
         ]
         return with_residual_sd(problem, Fits.stack(winners))
@@ -55,8 +55,7 @@ def _held_out_errors(
     errors = []
     for response, lams in enumerate(grids):
         fits = selector.finish(problem, _candidates(problem, selector, response, lams))
-        fitted = report(problem, fits)
-        scores = mean_squared_errors(columns, Y, fits.responses, fitted.sparse, fitted.offset)
+        scores = mean_squared_errors(columns, Y, fits.responses, *unscaled(problem, fits))
         errors.append(np.where(fits.solved, scores, np.inf))
     return np.array(errors)
 
@@ -64,7 +63,7 @@ def _held_out_errors(
 def _first_minimum(scores: Floats, margin: float = 0.0) -> int:
     """Refits repeat along the grid, and of equal scores the largest penalty wins."""
     least = scores.min()
-    return int(np.argmax(scores <= least + margin + 1e-10 * abs(least)))
+    return int((scores <= least + margin + 1e-10 * abs(least)).argmax())
 
 
 class CrossValidation(_Tuned):

@@ -36,9 +36,7 @@ class WorkingSet:
 
     def widen(self, sparse: Sparse) -> Sparse:
         """Solutions on the members, as solutions on all columns."""
-        support = self._members[sparse.support].astype(np.int32)
-        order = np.lexsort((support, sparse.owners))
-        return Sparse(sparse.indptr, support[order], sparse.coef[order])
+        return sparse._replace(support=self._members[sparse.support].astype(np.int32)).in_order()
 
     def extend(self, gradients: Floats, bounds: Floats) -> None:
         """Add the columns that press hardest on their bounds, and some that nearly do."""

@@ -4,7 +4,8 @@ import math
 
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse
 from simstudy.kernels.jit import kernel
-from simstudy.kernels.vectors import add_multiple, dot
+from simstudy.kernels.lanes import load, spread, total
+from simstudy.kernels.vectors import subtract_rows
 
 
 @kernel
@@ -17,19 +18,24 @@ def mean_squared_errors(
     work: Floats,
     out: Floats,
 ) -> None:
-    """The mean of (target - offset - X b)^2 for each fit b. Nothing here is padded but `work`."""
+    """The mean of (target - offset - X b)^2 for each fit b. These arrays need no padding."""
     n = columns.shape[1]
     whole = n - n % WIDTH
     for row in range(len(responses)):
-        target = targets[responses[row]]
-        for i in range(n):
-            work[i] = target[i] - offsets[row]
-        for entry in range(fits.indptr[row], fits.indptr[row + 1]):
-            column, coef = columns[fits.support[entry]], fits.coef[entry]
-            add_multiple(work, -coef, column, whole)
-            for i in range(whole, n):
-                work[i] -= coef * column[i]
-        out[row] = dot(work, work, n) / n
+        target, start, end = targets[responses[row]], fits.indptr[row], fits.indptr[row + 1]
+        support, coef = fits.support[start:end], fits.coef[start:end]
+        subtract_rows(work[:whole], target, columns, support, coef, end - start)
+        square = 0.0
+        for i in range(whole, n):  # The rows that do not fill a vector
+            error = target[i] - offsets[row]
+            for entry in range(end - start):
+                error -= coef[entry] * columns[support[entry], i]
+            square += error * error
+        squares, offset = spread(0.0), spread(offsets[row])
+        for i in range(0, whole, WIDTH):
+            errors = load(work, i) - offset
+            squares = squares + errors * errors
+        out[row] = (square + total(squares)) / n
 
 
 @kernel

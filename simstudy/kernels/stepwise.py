@@ -6,7 +6,6 @@ from simstudy.arrays import WIDTH, Bools, Floats, Sparse
 from simstudy.kernels.factor import (
     Factor,
     add_column,
-    emit,
     empty,
     least_squares,
     subtract_gram_rows,
@@ -63,8 +62,8 @@ def forward(
 ) -> None:
     """Write OLS on the `kept` columns, and then after each step, for as many rows as `rss` has.
 
-    Once nothing is left to explain, the last fit repeats. `factor.members` ends up in order of
-    entry. `work` has three rows over all columns.
+    Once nothing is left to explain, the last fit repeats. Each row is in order of entry.
+    `work` has three rows over all columns.
     """
     empty(factor)
     set_multiple(work[0], 1.0, scores, len(scores))
@@ -79,5 +78,9 @@ def forward(
             column = _best_column(work[0], work[1], least)
             if column < 0 or _enter(gram, factor, column, response, work):
                 break
-        rss[row] = least_squares(gram, factor, factor.size[0], response, factor.scores, factor.span)
-        emit(factor, factor.size[0], factor.span, out, row)
+        size, start = factor.size[0], out.indptr[row]
+        rss[row] = least_squares(gram, factor, size, response, factor.scores, factor.span)
+        support, coef = out.support[start:], out.coef[start:]
+        for i in range(size):
+            support[i], coef[i] = factor.members[i], factor.span[i]
+        out.indptr[row + 1] = start + size

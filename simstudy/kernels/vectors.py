@@ -73,13 +73,13 @@ def subtract_rows(
     out: Floats, start: Floats, rows: Floats, which: Ints, weights: Floats, count: int
 ) -> None:
     """out = start - the sum over i < count of weights[i] * rows[which[i]]."""
-    width = rows.shape[1]
+    width, stride = len(out), rows.shape[1]
     tiled = width - width % (4 * WIDTH)
     for at in range(0, tiled, 4 * WIDTH):  # Four running sums hide the latency of each addition.
         a, b = load(start, at), load(start, at + WIDTH)
         c, d = load(start, at + 2 * WIDTH), load(start, at + 3 * WIDTH)
         for i in range(count):
-            weight, source = spread(weights[i]), which[i] * width + at
+            weight, source = spread(weights[i]), which[i] * stride + at
             a = a - weight * load(rows, source)
             b = b - weight * load(rows, source + WIDTH)
             c = c - weight * load(rows, source + 2 * WIDTH)
@@ -91,7 +91,7 @@ def subtract_rows(
     for at in range(tiled, width, WIDTH):
         a = load(start, at)
         for i in range(count):
-            a = a - spread(weights[i]) * load(rows, which[i] * width + at)
+            a = a - spread(weights[i]) * load(rows, which[i] * stride + at)
         store(out, at, a)
 
 

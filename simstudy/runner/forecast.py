@@ -1,10 +1,9 @@
 """What a run would cost, from a short pilot that stores nothing."""
 
-import sys
 import time
+import tracemalloc
 from typing import NamedTuple
 
-from simstudy.config.scenarios import working_bytes
 from simstudy.runner.plan import TASK_SECONDS, Queue, plan
 from simstudy.runner.session import Session
 from simstudy.runner.task import Task
@@ -12,6 +11,7 @@ from simstudy.runner.workers import Workers
 
 _PILOT_SECONDS = 1.5
 _MOST_PILOTS = 12
+_WORKER_BYTES = 220_000_000  # Python, its libraries, and one task's rows
 
 
 class Forecast(NamedTuple):
@@ -53,7 +53,8 @@ def forecast(session: Session, jobs: int) -> Forecast:
     to_do = sum(len(queue) * queue.rows_each for queue in queues)
     sizes = len(manifest.scenarios), len(manifest.estimators), replications, cells * replications
     seconds = 2 * loading + seconds / max(min(jobs, sum(map(len, queues))), 1)
-    return Forecast(manifest.name, *sizes, to_do, jobs, seconds, _peak_memory(queues), int(disk))
+    memory = _peak_memory(pilots[0]) if pilots else 0
+    return Forecast(manifest.name, *sizes, to_do, jobs, seconds, memory, int(disk))
 
 
 def _size(queue: Queue) -> int:
@@ -71,13 +72,11 @@ def _pilot(queue: Queue, seconds: float) -> tuple[float, float, float]:
     return result.seconds / len(result.done), written, footers
 
 
-def _peak_memory(queues: list[Queue]) -> int:
-    """This process has just done a worker's job, so its peak is a worker's."""
-    if sys.platform == "win32":
-        layouts = [queue.work.scenarios[0].process.layout for queue in queues]
-        return 2**28 + max((working_bytes(n, p) for n, p, _ in layouts), default=0)
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+def _peak_memory(queue: Queue) -> int:
+    """What one data set of the largest kind allocates, on top of what every worker holds."""
+    tracemalloc.start()
+    try:
+        Workers().submit(Task(queue.work, [0], 0))
+        return _WORKER_BYTES + tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -39,7 +39,8 @@ def _studies() -> list[tuple[str, str, str]]:
 def _kinds(family: str) -> list[tuple[str, str, str]]:
     kinds: dict[str, type[Component]] = FAMILIES[family].kinds
     return [
-        (name, _options(kind), (kind.__doc__ or "").splitlines()[0]) for name, kind in kinds.items()
+        (name, _options(kind), (kind.__doc__ or "").splitlines()[0])
+        for name, kind in sorted(kinds.items())
     ]
 
 

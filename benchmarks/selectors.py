@@ -54,6 +54,7 @@ def overhead(settings: dict[str, object], reps: int) -> float:
         return best_seconds(lambda: simstudy.run(config, **options), 5)
 
     with scratch() as folder:
+        seconds()  # Compiles the kernels, if they have changed.
         return (seconds(one_millisecond) - seconds()) / (1e-3 * reps * len(settings["C"])) - 1
 
 

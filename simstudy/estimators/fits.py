@@ -37,8 +37,8 @@ class Fits(NamedTuple):
 
     @staticmethod
     def unpenalised(sparse: Sparse, responses: Ints, rss: Floats) -> "Fits":
-        unset = np.full(len(responses), np.nan)
-        return Fits(sparse, responses, unset, unset, rss, rss, np.ones(len(responses), bool))
+        unset = rss * np.nan
+        return Fits(sparse, responses, unset, unset, rss, rss, np.isfinite(rss))
 
     @staticmethod
     def stack(parts: "list[Fits]") -> "Fits":

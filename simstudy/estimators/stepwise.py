@@ -22,7 +22,9 @@ def forward_steps(problem: Problem, response: int, steps: int, kept: Bools | Non
         np.zeros(0, bool) if kept is None else kept,
     )
     kernels.stepwise.forward(gram, factor, *data, aligned(3, len(factor.position)), out, rss)
-    return Fits.unpenalised(out.trimmed(), np.full(steps + 1, response), rss)
+    return Fits.unpenalised(
+        out.trimmed(), problem.everyone[response : response + 1].repeat(steps + 1), rss
+    )
 
 
 class ForwardStepwise(Selector):

@@ -5,7 +5,7 @@ import numpy as np
 from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.kernels.factor import Factor, add_column, drop_column, emit, empty, least_squares
 from simstudy.kernels.gram import Gram
-from simstudy.kernels.jit import kernel, step
+from simstudy.kernels.jit import inlined, kernel, step
 from simstudy.kernels.vectors import dot
 
 _TIED = 1e-11  # Coefficients closer than this, in relative terms, stay together.
@@ -42,7 +42,7 @@ def regress(
     return rss
 
 
-@step
+@inlined
 def newest_share(gram: Gram, factor: Factor, member: int, response: Floats) -> float:
     """The response's coordinate on the direction that a member adds to those before it.
 

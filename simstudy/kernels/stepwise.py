@@ -11,7 +11,7 @@ from simstudy.kernels.factor import (
     subtract_gram_rows,
 )
 from simstudy.kernels.gram import Gram
-from simstudy.kernels.jit import kernel, step
+from simstudy.kernels.jit import inlined, kernel
 from simstudy.kernels.lanes import exceeding, larger, load, spread, store
 from simstudy.kernels.refit import newest_share
 from simstudy.kernels.vectors import clear, dot, set_multiple
@@ -19,7 +19,7 @@ from simstudy.kernels.vectors import clear, dot, set_multiple
 _SPANNED = 1e-11  # What is left of a column's square is never taken as less than this share.
 
 
-@step
+@inlined
 def _best_column(gradient: Floats, squares: Floats, least: float) -> int:
     best, gain = -1, least
     for at in range(0, len(gradient), WIDTH):
@@ -32,7 +32,7 @@ def _best_column(gradient: Floats, squares: Floats, least: float) -> int:
     return best
 
 
-@step
+@inlined
 def _enter(gram: Gram, factor: Factor, column: int, response: Floats, work: Floats) -> bool:
     """Add a column, and take its direction out of the residual and of every other column."""
     gradient, squares, direction, size = work[0], work[1], work[2], factor.size[0]

@@ -72,7 +72,7 @@ class Figure(Panel):
     def references(self) -> Iterator[Reference]:
         yield from super().references()
         for option in ("columns", "rows", "show"):
-            yield from ((option, "column", name) for name in listed(getattr(self, option)))
+            yield from ((option, "column", name) for name in getattr(self, option))
         for panel in self.panels:
             yield from (("panels", *reference[1:]) for reference in panel.references())
 

@@ -111,9 +111,9 @@ def _find_delimiter(text: str) -> str:
         if width == 1 or (delimiter == "," and width == 2 and not header):
             return 0.0, delimiter == ";"
         cells = [cell for row in rows if len(row.cells) == width for cell in row.cells[:50]]
-        return sum(map(_is_number, cells[-500:])) / len(cells[-500:]), header
+        return round(sum(map(_is_number, cells[-500:])) / len(cells[-500:]), 1), header
 
-    return max(";\t|, ", key=lambda delimiter: (round(merit(delimiter)[0], 1), merit(delimiter)[1]))
+    return max(";\t|, ", key=merit)
 
 
 def _usual_width(rows: list[Row]) -> int:

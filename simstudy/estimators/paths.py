@@ -105,6 +105,11 @@ def log_model_counts(p: int, most: int) -> Floats:
     return np.append(0, np.log((p - k + 1) / k).cumsum())
 
 
+def log_rss(rss: Floats) -> Floats:
+    """For fits along a path. The floor makes exact fits tie, so that the smallest one wins."""
+    return np.log(np.maximum(rss, 1e-28 * rss[0] + 1e-300))
+
+
 def sigma_along_path(problem: Problem) -> Floats:
     """The residual SD of the refit along each response's path with the best extended BIC."""
     columns, n = problem.columns, problem.n
@@ -115,7 +120,7 @@ def sigma_along_path(problem: Problem) -> Floats:
         pieces = list(_pieces(problem, response, most, refits=True))
         rss = np.concatenate([knots.refit_rss for knots in pieces])
         sizes = np.concatenate([knots.sizes for knots in pieces])
-        best = (n * np.log(np.maximum(rss, 1e-28 * rss[0] + 1e-300)) + price[sizes]).argmin()
+        best = (n * log_rss(rss) + price[sizes]).argmin()
         sigmas[response] = math.sqrt(rss[best] / max(n - columns.intercept - sizes[best], 1))
     return sigmas
 

@@ -11,7 +11,7 @@ from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators.base import Choice, Penalty, Selector, with_residual_sd
 from simstudy.estimators.fits import Fits, mean_squared_errors, unscaled
-from simstudy.estimators.paths import log_model_counts
+from simstudy.estimators.paths import log_model_counts, log_rss
 from simstudy.estimators.problem import Context, Problem
 
 _KEPT_ENTRIES = 4_000_000  # Folds and paths stay in memory for other estimators up to this size.
@@ -141,7 +141,6 @@ class Bic(_Tuned):
         winners = []
         for response, lams in enumerate(grids):
             fits = selector.finish(problem, _candidates(problem, selector, response, lams))
-            rss = np.maximum(fits.rss, 1e-28 * fits.rss[0] + 1e-300)
-            scores = n * np.log(rss) + price[fits.sparse.sizes]
+            scores = n * log_rss(fits.rss) + price[fits.sparse.sizes]
             winners.append(_first_minimum(np.where(fits.solved, scores, np.inf)))
         return winners

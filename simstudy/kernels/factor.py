@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse, aligned, aligned_zeros, padded
+from simstudy.kernels.bundles import bundle
 from simstudy.kernels.gram import Gram, compute_rows, products_with
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.lanes import load, spread, store
@@ -29,6 +30,7 @@ COLLINEAR = 1e-14  # A column with less than this share of its square left over 
 _DOUBTFUL = 1e-6  # Below this share, a difference of squares has lost too many digits.
 
 
+@bundle
 class Factor(NamedTuple):
     rows: Floats  # M; each row is zero from its diagonal to the next multiple of WIDTH
     size: Ints

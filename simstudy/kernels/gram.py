@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, aligned
+from simstudy.kernels.bundles import bundle
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.vectors import dot, four_dots
 
 _CACHED_ENTRIES = 2**25
 
 
+@bundle
 class Gram(NamedTuple):
     columns: Floats  # A padded row per column of Z, each of squared length n or 0
     n: int

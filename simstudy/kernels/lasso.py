@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.arrays import WIDTH, Bools, Floats, Ints, Sparse, aligned_zeros, padded
+from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import (
     Factor,
     add_column,
@@ -35,6 +36,7 @@ ROUNDING = 1e-13  # A smaller violation of the optimality conditions is noise.
 OPTIMAL = 1e-10  # A fit with a larger one has failed.
 
 
+@bundle
 class Active(NamedTuple):
     """The solver's state: four vectors over the members, then four over all columns."""
 
@@ -48,6 +50,7 @@ class Active(NamedTuple):
     candidates: Ints
 
 
+@bundle
 class Batch(NamedTuple):
     """Lasso problems on one Z. Job i has penalty lams[i] on response responses[i]."""
 
@@ -58,6 +61,7 @@ class Batch(NamedTuple):
     weights: Floats  # Of each column's penalty: a row per job, or one for all
 
 
+@bundle
 class Solutions(NamedTuple):
     sparse: Sparse
     rss: Floats

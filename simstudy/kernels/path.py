@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse
+from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import (
     Factor,
     add_column,
@@ -31,6 +32,7 @@ FINISHED, PAUSED, FAILED = 0, 1, 2
 _CHECK_EVERY = 16
 
 
+@bundle
 class Knots(NamedTuple):
     """Row i is the solution at lams[i]. The last two are about the stretch that ends there."""
 
@@ -40,6 +42,7 @@ class Knots(NamedTuple):
     refit_rss: Floats  # Nor is this.
 
 
+@bundle
 class Course(NamedTuple):
     """Which path to follow, and how far."""
 

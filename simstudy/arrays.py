@@ -15,15 +15,15 @@ WIDTH = 8  # Numbers per vector instruction. Rows are padded with zeros to a mul
 CONSTANT = 1e-13  # A column whose SD is at most this share of its largest value is constant.
 
 
-def padded(count: int) -> int:
-    return (count + WIDTH - 1) // WIDTH * WIDTH
+def padded(count: int, multiple: int = WIDTH) -> int:
+    return (count + multiple - 1) // multiple * multiple
 
 
 def aligned(*shape: int) -> Floats:
     """An uninitialised array that starts on a cache line, which doubles the speed of loads."""
     size = prod(shape)
     buffer = np.empty(size + WIDTH)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8 % WIDTH
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8 % WIDTH
     return buffer[start : start + size].reshape(shape)
 
 
@@ -51,11 +51,17 @@ class Sparse(NamedTuple):
         return Sparse(indptr, support.astype(np.int32), matrix[rows, support])
 
     @staticmethod
+    def of_supports(supports: "list[Ints]") -> "Sparse":
+        """Lists of columns, with no coefficients."""
+        indptr = _pointers(np.array([len(support) for support in supports]))
+        return Sparse(indptr, np.concatenate(supports).astype(np.int32), np.empty(0))
+
+    @staticmethod
     def stack(parts: "list[Sparse]") -> "Sparse":
-        ends = np.concatenate([part.indptr[1:] for part in parts])
-        starts = np.concatenate([part.indptr[:-1] for part in parts])
-        support = np.concatenate([part.support for part in parts])
-        return Sparse(_pointers(ends - starts), support, np.concatenate([p.coef for p in parts]))
+        indptrs, supports, coefs = zip(*parts, strict=True)
+        joints = np.cumsum([len(indptr) for indptr in indptrs[:-1]], dtype=int) - 1
+        sizes = np.delete(np.diff(np.concatenate(indptrs)), joints)
+        return Sparse(_pointers(sizes), np.concatenate(supports), np.concatenate(coefs))
 
     @property
     def sizes(self) -> Ints:

@@ -14,18 +14,17 @@ def process(**settings):
     return load_study({"n": 10, "p": 6} | settings).scenarios[0].process
 
 
-def test_the_bit_generator_is_numpys_sfc64():
-    generator = np.random.SFC64(7)
-    state, ours = generator.state["state"]["state"].copy(), np.empty(20)
-    normal.fill(state, ours)
-    bits = generator.random_raw(20)
-    assert (ours == (bits.view(np.int64) >> 11) * 2.0**-52 * normal.EDGES[bits & 1023]).all()
-
-
-def test_the_ziggurats_layers_have_equal_areas():
-    areas = normal.EDGES[1:-1] * np.diff(normal.HEIGHTS[1:])
-    tail = normal.EDGES[1] * normal.HEIGHTS[1] + (2 * np.pi) ** 0.5 * stats.norm.sf(normal.EDGES[1])
-    assert_allclose(areas, tail, rtol=1e-8)
+def test_normal_draws_are_box_and_mullers_from_numpys_sfc64():
+    generators = [np.random.SFC64(seed) for seed in range(8)]
+    state = np.array([one.state["state"]["state"] for one in generators]).ravel("F")
+    ours = np.empty(2**20)
+    normal.fill(state, ours[:32])
+    normal.fill(state, ours[32:])
+    bits = np.array([one.random_raw(len(ours) // 8) for one in generators]).T
+    radius = np.sqrt(-2 * np.log(bits[::2] / 2**64))
+    angle = bits[1::2].view(np.int64) * (np.pi / 2**63)
+    theirs = np.hstack([radius * np.cos(angle), radius * np.sin(angle)])
+    assert_allclose(ours, theirs.ravel(), rtol=0, atol=1e-14)
 
 
 def test_normal_draws_are_normal_into_the_tails_and_independent():

@@ -102,7 +102,7 @@ def test_a_full_gram_cache_gives_up_rows_without_harm(monkeypatch):
 
     problem = Problem(Columns(X.T.copy(), True, True), Y)
     fits = solve_lasso(problem, Jobs(problem.everyone, np.full(60, 0.5), problem.columns.weights))
-    assert len(set(fits.sparse.support)) > len(problem.columns.gram.owner)
+    assert len(set(fits.sparse.support)) > len(problem.columns.workspace().gram.owner)
     for response, b in zip(Y, fits.sparse.to_dense(900), strict=True):
         assert plain.violation(*plain.prepared(X, response)[:2], b, 0.5) < 1e-9
 

@@ -1,28 +1,29 @@
 """Random streams, found by name: no draw depends on what was drawn before or where."""
 
 import hashlib
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats
+from simstudy.arrays import WIDTH, Floats, padded
 
 
 class Stream:
     """One sequence of random numbers. Use either its own draws or its generator."""
 
     def __init__(self, key: str) -> None:
-        digest = hashlib.blake2b(key.encode(), digest_size=32).digest()
-        self.state = np.frombuffer(digest, "<u8").astype(np.uint64)
+        digest = hashlib.shake_128(key.encode()).digest(32 * WIDTH)
+        self.state = np.frombuffer(bytearray(digest), "<u8")
 
     def normal(self, *shape: int) -> Floats:
-        draws = np.empty(shape)
-        kernels.normal.fill(self.state, draws.reshape(-1))
-        return draws
+        draws = np.empty(padded(size := prod(shape), 2 * WIDTH))
+        kernels.normal.fill(self.state, draws)
+        return draws[:size].reshape(shape)
 
     def generator(self) -> np.random.Generator:
-        return np.random.Generator(np.random.SFC64(self.state.view(np.uint32)))
+        return np.random.Generator(np.random.SFC64(self.state[:4].view(np.uint32)))
 
     def seed(self) -> int:
         """For libraries that take a 32-bit seed."""

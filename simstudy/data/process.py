@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.arrays import Floats, Ints
+from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.core.component import Layout
 from simstudy.core.streams import Streams
 from simstudy.data.designs import Design
@@ -43,19 +43,29 @@ class Population:
     def __init__(self, processes: Sequence[Process]) -> None:
         self.first = processes[0]
         self.layout, self.design = self.first.layout, self.first.design
-        shapes, self.direction_of = _distinct([one.direction.tobytes() for one in processes])
-        self.directions = [processes[row].direction for row in shapes]
-        self._supports = [direction.nonzero()[0] for direction in self.directions]
+        firsts, direction_of = _distinct([one.direction.tobytes() for one in processes])
+        directions = np.array([processes[row].direction for row in firsts])
+        self._used: Ints | slice = np.flatnonzero(directions.any(axis=0))
+        if directions.any(axis=0).mean() > 0.25:  # Picking columns would cost more than it saves.
+            self._used = slice(None)
+        self._directions = directions[:, self._used]
         laws, noise_of = _distinct([one.noise.key for one in processes])
         self._noises = [processes[row].noise for row in laws]
         self.sigmas = np.array([one.noise_sd for one in processes])
         # Each response mixes one signal, a vector of ones (for the noise's mean), and one noise.
-        self.mixes = np.zeros((len(processes), len(shapes) + 1 + len(laws)))
-        for mix, one, signal, noise in zip(
-            self.mixes, processes, self.direction_of, noise_of, strict=True
-        ):
-            mix[signal], mix[len(shapes)] = one.C, one.sigma * one.noise.moments()[0]
-            mix[len(shapes) + 1 + noise] = one.noise_sd
+        rows, ones = np.arange(len(processes)), len(firsts)
+        f = np.zeros((len(processes), ones + 1 + len(laws)))
+        f[rows, direction_of] = strengths = np.array([one.C for one in processes])
+        f[:, ones] = [one.sigma * one.noise.moments()[0] for one in processes]
+        self.mixes = f.copy()
+        self.mixes[rows, ones + 1 + noise_of] = self.sigmas
+        # Each f is a multiple of one of a few shapes.
+        shifted = f[:, ones] != 0
+        self.multiples = np.where(shifted, 1.0, strengths)
+        shapes = np.where(shifted[:, None], f, np.eye(f.shape[1])[direction_of])
+        firsts, self.shape_of = _distinct([shape.tobytes() for shape in shapes])
+        self._shape_directions = directions[direction_of[firsts]]
+        self._all_mixes = np.vstack([self.mixes, f, shapes[firsts]])
         self.thetas = np.array([one.theta for one in processes])
         self.totals = np.column_stack([(self.thetas**2).sum(1), (self.thetas != 0).sum(1)])
 
@@ -65,24 +75,24 @@ class Population:
         return (self.thetas * self.design.covariance_times(self.thetas)).sum(axis=1)
 
     @cached_property
-    def rankings(self) -> list[Ints]:
-        """For each direction, its non-zero columns by falling |theta_j| * SD(x_j)."""
-        sds = np.sqrt(self.design.variances(self.layout.p))
-        sizes = [np.abs(direction) * sds for direction in self.directions]
-        return [np.argsort(-size, kind="stable")[: np.count_nonzero(size)] for size in sizes]
+    def rankings(self) -> Sparse:
+        """For each shape, its non-zero columns by falling |theta_j| * SD(x_j)."""
+        sizes = np.abs(self._shape_directions) * np.sqrt(self.design.variances(self.layout.p))
+        return Sparse.of_supports(
+            [np.argsort(-size, kind="stable")[: np.count_nonzero(size)] for size in sizes]
+        )
 
     def sample(self, columns: Floats, streams: Streams) -> "Sample":
-        vectors, count = np.ones((self.mixes.shape[1], self.layout.n)), len(self.directions)
-        for row, (direction, support) in enumerate(
-            zip(self.directions, self._supports, strict=True)
-        ):
-            used = slice(None) if len(support) > 50 else support
-            vectors[row] = direction[used] @ columns[used]
-        for row, noise in enumerate(self._noises, count + 1):
+        vectors, ones = np.empty((self.mixes.shape[1], self.layout.n)), len(self._directions)
+        used = columns[self._used]
+        for row in range(ones):  # One product of matrices would first copy X.
+            self._directions[row].dot(used, out=vectors[row])
+        vectors[ones] = 1.0
+        for row, noise in enumerate(self._noises, ones + 1):
             vectors[row] = noise.draw(self.layout, columns, streams)
-        F = self.mixes[:, : count + 1] @ vectors[: count + 1]
-        Y = F + self.mixes[:, count + 1 :] @ vectors[count + 1 :]
-        return Sample(self, streams, columns, vectors, F, Y)
+        mixed, count = self._all_mixes.dot(vectors), len(self.mixes)
+        Y, F, shapes = mixed[:count], mixed[count : 2 * count], mixed[2 * count :]
+        return Sample(self, streams, columns, vectors, shapes, F, Y)
 
 
 def _distinct(keys: Sequence[object]) -> tuple[list[int], Ints]:
@@ -100,13 +110,9 @@ class Sample:
     streams: Streams
     columns: Floats  # X transposed
     vectors: Floats  # What `population.mixes` makes Y of
+    shapes: Floats  # What F is multiples of
     F: Floats
     Y: Floats
-
-    @property
-    def signals(self) -> Floats:
-        """X times each direction."""
-        return self.vectors[: len(self.population.directions)]
 
     @cached_property
     def validation(self) -> "Sample":

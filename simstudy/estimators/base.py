@@ -22,6 +22,7 @@ class Choice(NamedTuple):
 
     fits: Fits
     sigma_hat: Floats
+    ols: Fits | None = None  # Their OLS refits, if those came with them
 
 
 class Penalty(Component):
@@ -119,8 +120,9 @@ class Selector(Estimator):
         return problem.shared((key, penalty.key), lambda: penalty.choose(problem, self, context))
 
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
-        fits, sigma_hat = self.choose(problem, penalty, context)
-        return report(problem, self.finish(problem, fits), sigma_hat)
+        fits, sigma_hat, ols = self.choose(problem, penalty, context)
+        finished = ols if ols and self.refit == "ols" else self.finish(problem, fits)
+        return report(problem, finished, sigma_hat)
 
 
 def with_residual_sd(problem: Problem, fits: Fits) -> Choice:

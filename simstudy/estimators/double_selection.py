@@ -51,7 +51,7 @@ class PostDoubleSelection(Estimator):
         fits = refits.ols_on(problem, controls)
         fits = fits._replace(lam=lassos.lam[:-1], solved=lassos.solved[:-1] & lassos.solved[-1])
 
-        estimates = report(problem, *with_residual_sd(problem, fits))
+        estimates = report(problem, fits, with_residual_sd(problem, fits).sigma_hat)
         errors = _robust_errors(residuals(problem, fits), unexplained, problem.n, controls.sum(1))
         estimates.se = np.where(np.arange(problem.p) == target, errors[:, None], np.nan)
         spanned = (unexplained**2).sum(axis=1) <= 1e-14 * (on_target.Y**2).sum()

@@ -90,7 +90,9 @@ def unscaled(problem: Problem, fits: Fits) -> tuple[Sparse, Floats]:
 def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Estimates:
     if sigma_hat is None:
         sigma_hat = np.full(len(fits.lam), np.nan)
-    errors = dict.fromkeys((~fits.solved).nonzero()[0].tolist(), NOT_OPTIMAL)
+    errors = {}
+    if np.count_nonzero(fits.solved) < len(fits.solved):
+        errors = dict.fromkeys(np.flatnonzero(~fits.solved).tolist(), NOT_OPTIMAL)
     return Estimates(*unscaled(problem, fits), fits.lam, sigma_hat, errors)
 
 

@@ -30,15 +30,14 @@ class Oracle(Estimator):
         truth, columns, count = context.truth(), problem.columns, len(problem.Y)
         orders = truth.rankings
         if self.search == "greedy":
-            signals = Problem(columns, truth.signals)
-            paths = (forward_steps(signals, row, columns.rank) for row in range(len(orders)))
-            orders = [path.sparse.row(columns.rank)[0] for path in paths]
-        starts = np.array([0, *map(len, orders)]).cumsum()
-        packed = Sparse(starts, np.concatenate(orders).astype(np.int32), np.empty(0))
-        F = prepare(truth.F, columns.intercept, False).rows
-        gram, factor, _ = columns.workspace()
+            shapes = Problem(columns, truth.shapes)
+            paths = (forward_steps(shapes, row, columns.rank) for row in shapes.everyone)
+            orders = Sparse.of_supports([path.sparse.row(columns.rank)[0] for path in paths])
+        centred = prepare(truth.shapes, columns.intercept).rows
+        signals = kernels.oracle.Signals(centred, orders, *truth[2:], context.sigmas)
+        gram, factor, active = columns.workspace()
         out, rss = Sparse.allocate(count, count * len(factor.members)), np.empty(count)
         kernels.oracle.best_prefixes(
-            gram, factor, packed, truth.signal_of, F, context.sigmas, problem.Y, out, rss
+            gram, factor, signals, problem.Y, problem.scores, out, rss, active.target
         )
         return Fits.unpenalised(out.trimmed(), problem.everyone, rss)

@@ -8,13 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from simstudy import kernels
-from simstudy.arrays import Floats, Ints
+from simstudy.arrays import Floats
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators import refits
 from simstudy.estimators.base import SMALLEST_PENALTY, Choice, Penalty, Selector, with_residual_sd
 from simstudy.estimators.fits import Fits, Jobs, residuals
+from simstudy.estimators.noise_level import settle, solve_above_floor
 from simstudy.estimators.paths import sigma_along_path
-from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.problem import Context, Problem, prepare
 from simstudy.estimators.quantile import analytic_bound, simulated_quantile
 
 
@@ -28,13 +29,6 @@ class Fixed(Penalty):
         lams = np.full(len(problem.Y), self.value)
         jobs = Jobs(problem.everyone, lams, selector.weights(problem))
         return with_residual_sd(problem, selector.solve(problem, jobs))
-
-
-def _solve_above_floor(
-    problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats, floors: Floats
-) -> Fits:
-    lams = np.maximum(lams, floors[rows])
-    return selector.solve(problem, Jobs(rows, selector.penalty_for(lams), weights))
 
 
 class _NoiseMultiple(Penalty):
@@ -54,29 +48,22 @@ class _NoiseMultiple(Penalty):
         raise NotImplementedError
 
     def choose(self, problem: Problem, selector: Selector, context: Context) -> Choice:
-        unit, weights = self.c * self.score_level(problem, context), selector.weights(problem)
-        rows = problem.everyone
+        unit, n = self.c * self.score_level(problem, context), problem.n
         if selector.pivotal:
-            fits = selector.solve(problem, Jobs(rows, np.full(len(rows), unit), weights))
-            return Choice(fits, np.sqrt(fits.rss / problem.n))
-        sigma_hat = self._first_estimate(problem, context)
-        floors = SMALLEST_PENALTY * problem.largest_penalties
-        for _ in range(0 if self.sigma == "known" else self.iterations):
-            lams = unit * sigma_hat[rows]
-            fits = _solve_above_floor(problem, selector, rows, lams, weights, floors)
-            rss = fits.rss if self.sigma == "lasso" else refits.refit_rss(problem, fits)
-            sizes, moving = (problem.n, problem.n - problem.columns.intercept), rows.copy()
-            count = kernels.noise.update(
-                fits.sparse.indptr, rss, fits.solved, sizes, self.dof, moving, sigma_hat
-            )
-            if count == 0 and len(rows) == len(sigma_hat):
-                return Choice(fits, sigma_hat)
-            if not len(rows := moving[:count]):
-                break
-        fits = _solve_above_floor(
-            problem, selector, problem.everyone, unit * sigma_hat, weights, floors
+            lams = np.full(len(problem.Y), unit)
+            fits = selector.solve(problem, Jobs(problem.everyone, lams, selector.weights(problem)))
+            return Choice(fits, np.sqrt(fits.rss / n))
+        rule = kernels.noise.Rule(
+            unit=unit,
+            floors=SMALLEST_PENALTY * problem.largest_penalties,
+            estimates=self._first_estimate(problem, context),
+            updates=0 if self.sigma == "known" else self.iterations,
+            on_refit=self.sigma != "lasso",
+            dof=self.dof,
+            n=n,
+            freedom=n - problem.columns.intercept,
         )
-        return Choice(fits, sigma_hat)
+        return settle(problem, selector, rule)
 
     def _first_estimate(self, problem: Problem, context: Context) -> Floats:
         if self.sigma == "known":
@@ -85,7 +72,8 @@ class _NoiseMultiple(Penalty):
             return context.sigmas
         if self.start == "auto":
             return problem.shared("auto start", lambda: sigma_along_path(problem)).copy()
-        return self.start * problem.Y[:, : problem.n].std(axis=1, ddof=min(1, problem.n - 1))
+        spreads = prepare(problem.raw_Y, centre=True).scales
+        return self.start * math.sqrt(problem.n / max(problem.n - 1, 1)) * spreads
 
 
 class Simulated(_NoiseMultiple):
@@ -131,7 +119,7 @@ class HdmPlugin(Penalty):
             )
             halved = iteration == 0 and self.sigma == "post_lasso" and self.iterations > 1
             lams = unit * sigma_hat[rows] / (2 if halved else 1)
-            newer = _solve_above_floor(problem, selector, rows, lams, weights, floors)
+            newer = solve_above_floor(problem, selector, rows, lams, weights, floors)
             fits: Fits = fits.updated(rows, newer) if iteration else newer  # noqa: F821
             scored = newer if self.sigma == "lasso" else refits.ols(problem, newer)
             errors = residuals(problem, scored)
@@ -142,7 +130,7 @@ class HdmPlugin(Penalty):
             if not len(rows):
                 break
         # The loadings scale the columns whatever `standardize` says; thresholds must follow them.
-        return Choice(fits._replace(level=fits.level * problem.columns.sizes.max()), sigma_hat)
+        return Choice(fits._replace(level=fits.level * problem.columns.largest_size), sigma_hat)
 
     def _loadings(self, problem: Problem, errors: Floats, sigma_hat: Floats) -> Floats:
         """sqrt(mean(z_j^2 e^2)) / sigma_hat, which is 1 for noise of constant variance."""

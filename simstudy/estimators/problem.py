@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats, Ints, aligned, padded
+from simstudy.arrays import Floats, Ints, Sparse, aligned, padded
 from simstudy.core.component import Layout
 from simstudy.core.errors import describe
 from simstudy.core.streams import Streams
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from simstudy.kernels.lasso import Active
 
 Value = TypeVar("Value")
+_UNKNOWN: Any = object()
 
 
 class Memo:
@@ -30,9 +31,9 @@ class Memo:
         self._known: dict[Hashable, Any] = {}
 
     def shared(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        if key not in self._known:
-            self._known[key] = compute()
-        return self._known[key]
+        if (value := self._known.get(key, _UNKNOWN)) is _UNKNOWN:
+            value = self._known[key] = compute()
+        return value
 
 
 class Prepared(NamedTuple):
@@ -41,16 +42,31 @@ class Prepared(NamedTuple):
     scales: Floats
 
 
-def prepare(raw: Floats, centre: bool, rescale: bool) -> Prepared:
+def prepare(
+    raw: Floats, centre: bool, rescale: bool = False, rows: Floats | None = None
+) -> Prepared:
     count, n = raw.shape
-    rows = aligned(padded(count) if rescale else count, padded(n))
-    if raw.flags.c_contiguous:
-        rows[:count, :n] = raw
-    else:
-        kernels.columns.transpose(np.require(raw.T, requirements=["C", "W"]), rows)
+    rows = aligned(count, padded(n)) if rows is None else rows
+    if not raw.flags.c_contiguous:
+        kernels.columns.transpose(_read_only(np.ascontiguousarray(raw.T)), rows)
+        raw = rows
     means, scales = np.empty(count), np.empty(count)
-    kernels.columns.standardise(rows, n, centre, rescale, means, scales)
+    kernels.columns.standardise(_read_only(raw), rows, n, centre, rescale, means, scales)
     return Prepared(rows, means, scales)
+
+
+def _read_only(array: Floats) -> Floats:
+    """A user's array may be so, and a kernel takes one type only."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def peaks(rows: Floats) -> Floats:
+    """The largest absolute value in each padded row."""
+    out = np.empty(len(rows))
+    kernels.columns.peaks(rows, out)
+    return out
 
 
 class Workspace(NamedTuple):
@@ -72,15 +88,22 @@ class Columns(Memo):
     """
 
     def __init__(
-        self, raw: Floats, intercept: bool, standardize: bool, names: tuple[str, ...] | None = None
+        self,
+        raw: Floats,
+        intercept: bool,
+        standardize: bool,
+        names: tuple[str, ...] | None = None,
+        storage: Memo | None = None,
     ) -> None:
+        """Columns of one shape may take turns with a `storage`; each spoils the one before."""
         super().__init__()
         self.raw, self.intercept, self.standardize = raw, intercept, standardize
-        self.p, self.n = raw.shape
-        self.layout = Layout(self.n, self.p, names)
-        self.Z, self.means, self.scales = prepare(raw, intercept, True)
-        self.rank = min(self.n - intercept, self.p)
-        self.is_tall = self.p <= min(self.n / 4, 500)  # The whole Gram matrix is cheap.
+        self.p, self.n = p, n = raw.shape
+        self.layout, self.storage = Layout(n, p, names), storage or Memo()
+        room = self.storage.shared("Z", lambda: aligned(padded(p), padded(n)))
+        self.Z, self.means, self.scales = prepare(raw, intercept, True, room)
+        self.rank = min(n - intercept, p)
+        self.is_tall = p <= min(n / 4, 500)  # The whole Gram matrix is cheap.
 
     @cached_property
     def sizes(self) -> Floats:
@@ -88,33 +111,51 @@ class Columns(Memo):
         return np.sign(self.scales) if self.standardize else self.scales
 
     @cached_property
+    def largest_size(self) -> float:
+        return float(self.sizes[self.sizes.argmax()])
+
+    @cached_property
     def weights(self) -> Floats:
         """Of each column's penalty, as one padded row."""
+        if self.standardize:
+            return self.storage.shared("ones", lambda: np.ones((1, len(self.Z))))
         weights = np.ones((1, len(self.Z)))
-        if not self.standardize:
-            np.divide(1, self.scales, out=weights[0, : self.p], where=self.scales > 0)
+        np.divide(1, self.scales, out=weights[0, : self.p], where=self.scales > 0)
         return weights
-
-    @cached_property
-    def gram(self) -> Gram:
-        return self._whole_gram if self.is_tall else kernels.gram.new_gram(self.Z, self.n)
-
-    @cached_property
-    def _whole_gram(self) -> Gram:
-        products = np.matmul(self.Z, self.Z.T, out=aligned(len(self.Z), len(self.Z)))
-        return kernels.gram.full_gram(self.Z, self.n, products)
 
     def workspace(self, most: int | None = None, entering: int = 0) -> Workspace:
         """Empty solver state, for up to `most` active columns.
 
         If a quarter of the columns are sure to be `entering`, one product beats a row at a time.
         """
-        size = max(self.rank, 1) if most is None else most
-        whole = 4 * entering >= self.p
-        gram = self._whole_gram if whole else self.gram
-        workspace = self.shared(("workspace", size, whole), lambda: new_workspace(gram, size))
+        key = max(self.rank, 1) if most is None else most, self.is_tall or 4 * entering >= self.p
+        workspace = self.shared(key, lambda: self._workspace(*key))
         kernels.factor.reset(workspace.factor)
         return workspace
+
+    def _workspace(self, size: int, whole: bool) -> Workspace:
+        gram = self.shared(("gram", whole), lambda: self._gram(whole))
+        workspace = self.storage.shared((size, whole), lambda: new_workspace(gram, size))
+        kernels.lasso.wipe(workspace.factor, workspace.active)
+        return workspace
+
+    def _gram(self, whole: bool) -> Gram:
+        Z, n = self.Z, self.n
+        if whole:
+            gram = self.storage.shared(
+                "whole", lambda: kernels.gram.full_gram(Z, n, aligned(len(Z), len(Z)))
+            )
+            np.matmul(Z, Z.T, out=gram.rows)
+        else:
+            gram = self.storage.shared("rows", lambda: kernels.gram.new_gram(Z, n))
+            kernels.gram.forget_rows(gram)
+        return gram
+
+    def products(self, vectors: Floats) -> Floats:
+        """Z'v for each padded row v."""
+        out = aligned(len(vectors), len(self.Z))
+        kernels.columns.products(self.Z, vectors, out)
+        return out
 
     def like(self, raw: Floats) -> Columns:
         """The same columns on other rows."""
@@ -132,33 +173,34 @@ class Problem(Memo):
         self._factors = factors
         self.columns, self.raw_Y = columns, raw_Y
         self.n, self.p = columns.n, columns.p
-        self.Y, self.means, _ = prepare(raw_Y, columns.intercept, False)
+        self.Y, self.means, _ = prepare(raw_Y, columns.intercept)
         self.everyone = np.arange(len(raw_Y))
 
     @cached_property
     def scores(self) -> Floats:
         """Z'y for each response."""
-        Z = self.columns.Z
-        out = aligned(len(self.Y), len(Z))
+        columns = self.columns
         if self._factors is None or 2 * len(self._factors[1]) > len(self.Y):
-            return np.matmul(self.Y, Z.T, out=out)
+            return columns.products(self.Y)
         mixes, vectors = self._factors
-        return np.matmul(mixes, prepare(vectors, self.columns.intercept, False).rows @ Z.T, out=out)
+        products = columns.products(prepare(vectors, columns.intercept).rows)
+        return mixes.dot(products, out=aligned(len(self.Y), len(columns.Z)))
 
     @cached_property
     def largest_penalties(self) -> Floats:
         """The smallest penalty at which the lasso selects nothing."""
-        scores = self.scores if self.columns.standardize else self.scores / self.columns.weights
-        return 2 * np.maximum(scores.max(axis=1), -scores.min(axis=1))
+        return 2 * peaks(
+            self.scores if self.columns.standardize else self.scores / self.columns.weights
+        )
 
 
 class Truth(NamedTuple):
-    """What only the oracle may see."""
+    """What only the oracle may see: response i has f = multiples[i] * shapes[shape_of[i]]."""
 
-    F: Floats
-    signals: Floats  # The distinct f, up to a multiple
-    rankings: list[Ints]  # For each of those, the true columns from most to least important
-    signal_of: Ints
+    shapes: Floats
+    rankings: Sparse  # For each shape, the true columns from most to least important
+    shape_of: Ints
+    multiples: Floats
 
 
 @dataclass

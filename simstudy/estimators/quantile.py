@@ -1,74 +1,75 @@
 """The quantile of the score 2 max_j |x_j'g| over g ~ N(0, I), given X."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats
+from simstudy.arrays import Floats, padded
 from simstudy.core.streams import Stream, Streams
 from simstudy.estimators.problem import Columns
 
-_FEWEST_DRAWS, _DRAWS_AT_ONCE = 32, 512
+if TYPE_CHECKING:
+    from simstudy.kernels.quantile import Sampler
+
 _MOST_ROUNDS = 3000  # The mass grows by 30% a round, so any alpha reaches 1 within these.
+_MARGIN = 1.5  # Over the precision that would just match that of the plain draws
 
 
 def analytic_bound(columns: Columns, alpha: float) -> float:
-    return 2 * math.sqrt(2 * columns.n * math.log(columns.p / alpha)) * float(columns.sizes.max())
+    return 2 * math.sqrt(2 * columns.n * math.log(columns.p / alpha)) * columns.largest_size
 
 
 def simulated_quantile(columns: Columns, alpha: float, draws: int, streams: Streams) -> float:
     """The (1 - alpha) quantile, at least as precise as from `draws` plain draws."""
 
     def simulate() -> float:
-        largest = float(columns.sizes.max())
-        if largest == 0:
+        if (largest := columns.largest_size) == 0:
             return 0.0
-        sampler = _Sampler(columns, columns.sizes / largest, streams.stream("quantile"))
-        return 2 * math.sqrt(columns.n) * largest * sampler.quantile(alpha, draws)
+        sampler = columns.storage.shared(
+            "sampler", lambda: kernels.quantile.new_sampler(columns.Z, columns.n)
+        )
+        np.divide(columns.sizes, largest, out=sampler.sds[: columns.p])
+        quantile = _quantile(sampler, streams.stream("quantile"), alpha, draws)
+        return 2 * math.sqrt(columns.n) * largest * quantile
 
     return columns.shared(("quantile", alpha, draws, streams), simulate)
 
 
-class _Sampler:
-    """Draws the maximum given that it exceeds a level a little below the quantile.
+def _quantile(sampler: "Sampler", stream: Stream, alpha: float, draws: int) -> float:
+    """Draw the maximum given that it exceeds a level a little below the quantile.
 
-    If `mass` columns exceed that level on average, N such draws estimate a tail chance near alpha
-    with variance at most alpha (mass - alpha) / N, against alpha (1 - alpha) / N for plain ones.
+    On average `mass` columns exceed that level. Plain draws estimate a chance of alpha with
+    variance alpha (1 - alpha) / draws, and these go on until theirs is lower.
     """
-
-    def __init__(self, columns: Columns, sds: Floats, stream: Stream) -> None:
-        self._columns, self._sds, self._stream = columns, sds, stream
-        self._Z = columns.Z[: columns.p].astype(np.float32)
-        if not columns.standardize:
-            self._Z *= sds[:, None].astype(np.float32)
-
-    def quantile(self, alpha: float, draws: int) -> float:
-        mass = 1.4 * alpha  # Enough for columns that are close to independent
-        for _ in range(_MOST_ROUNDS):
-            # Both counts leave a margin over what would just match `draws` plain draws.
-            needed = draws * ((mass - 0.85 * alpha) / (1 - alpha) if mass < 1 else 1.5)
-            maxima, chances = self._draw(mass, max(math.ceil(needed), _FEWEST_DRAWS))
-            if chances.sum() > 1.05 * alpha or mass >= 1:
-                break
-            # The level was too high: correlated columns tend to exceed it together.
-            alone = chances.sum() / mass
-            mass = max(alpha * (1.9 - 0.5 * alone) / alone, 1.3 * mass)
+    allowed, tile = alpha * (1 - alpha) / draws / _MARGIN, kernels.quantile.TILE
+    mass = 1.4 * alpha  # Enough for columns that are close to independent
+    level, found = None, np.empty((2, 0))
+    for _ in range(_MOST_ROUNDS):
+        if level is None:
             mass = mass if mass < 0.7 else 1.0  # Plain draws, which always suffice
-        order = maxima.argsort()[::-1]
-        beyond = chances[order].cumsum() - chances[order] / 2
-        return float(np.interp(alpha, beyond, maxima[order]))
+            level = kernels.quantile.level_for(sampler.sds, mass, sampler.cumulative)
+            count = _MARGIN * draws * (1 if mass == 1 else mass / 6)
+        found = _more(sampler, stream, level, found, padded(math.ceil(count), tile))
+        quantile, variance, chance = kernels.quantile.estimate(found[0], found[1], alpha)
+        if mass < 1 and chance <= 1.05 * alpha:
+            # The level was too high: correlated columns tend to exceed it together.
+            alone = chance / mass
+            mass = max(alpha * (1.9 - 0.5 * alone) / alone, 1.3 * mass)
+            level, found = None, found[:, :0]
+        elif mass < 1 and variance > allowed:
+            count = found.shape[1] * variance / allowed
+        else:
+            break
+    return quantile
 
-    def _draw(self, mass: float, count: int) -> tuple[Floats, Floats]:
-        """Maxima, and the probability that each stands for."""
-        columns, root = self._columns, math.sqrt(self._columns.n)
-        cumulative, maxima, weights = np.empty(columns.p), np.empty(count), np.empty(count)
-        level = kernels.quantile.level_for(self._sds, mass, cumulative)
-        for start in range(0, count, _DRAWS_AT_ONCE):
-            rows = slice(start, start + _DRAWS_AT_ONCE)
-            g = self._stream.normal(len(maxima[rows]), columns.Z.shape[1])
-            state = self._stream.state
-            kernels.quantile.condition(state, columns.Z, columns.n, self._sds, cumulative, level, g)
-            products = (g.astype(np.float32) @ self._Z.T).view(np.int32)
-            kernels.quantile.tally(products, level * root, maxima[rows], weights[rows])
-        return maxima / root, weights * (cumulative[-1] / count)
+
+def _more(sampler: "Sampler", stream: Stream, level: float, found: Floats, count: int) -> Floats:
+    """A row of `count` maxima and a row of their weights, starting with those `found` already."""
+    every, most = np.empty((2, count)), kernels.quantile.MOST_AT_ONCE
+    every[:, : found.shape[1]] = found
+    for start in range(found.shape[1], count, most):
+        maxima, weights = every[0, start : start + most], every[1, start : start + most]
+        kernels.quantile.draw(stream.state, sampler, level, maxima, weights)
+    return every

@@ -10,19 +10,27 @@ from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Problem
 
+_NONE_KEPT = np.zeros(0, bool)
+
 
 def _refit(
-    problem: Problem, fits: Fits, kernel: Callable[..., None], selected: Sparse, extra: object
+    problem: Problem,
+    fits: Fits,
+    kernel: Callable[..., None],
+    kept: Bools | None,
+    limits: Floats,
+    *work: Floats,
 ) -> Fits:
     gram, factor, _ = problem.columns.workspace()
-    out, rss = Sparse.allocate(len(fits.lam), len(selected.coef)), np.empty(len(fits.lam))
-    kernel(gram, factor, problem.Y, fits.responses, selected, extra, out, rss)
+    data = problem.Y, problem.scores, fits.responses, fits.sparse
+    selections = kernels.refit.Selections(*data, _NONE_KEPT if kept is None else kept, limits)
+    out, rss = Sparse.allocate(len(limits), len(fits.sparse.coef)), np.empty(len(limits))
+    kernel(gram, factor, selections, out, rss, *work)
     return Fits(out.trimmed(), fits.responses, fits.lam, fits.level, rss, rss, fits.solved)
 
 
 def ols(problem: Problem, fits: Fits) -> Fits:
-    marks = np.zeros(problem.p, bool)
-    return _refit(problem, fits, kernels.refit.on_supports, fits.sparse, marks)
+    return _refit(problem, fits, kernels.refit.on_large_entries, None, np.full(len(fits.lam), -1.0))
 
 
 def ols_on(problem: Problem, members: Bools, responses: Ints | None = None) -> Fits:
@@ -36,20 +44,14 @@ def refit_rss(problem: Problem, fits: Fits) -> Floats:
     return ols(problem, fits).rss if math.isnan(fits.refit_rss[0]) else fits.refit_rss
 
 
-def _importance(fits: Fits, kept: Bools | None) -> Floats:
-    sizes = np.abs(fits.sparse.coef)
-    return sizes if kept is None else np.where(kept[fits.sparse.support], np.inf, sizes)
-
-
 def above_threshold(problem: Problem, fits: Fits, kept: Bools | None, threshold: float) -> Fits:
     """OLS on the columns whose coefficients exceed threshold * lambda / n."""
-    unit = threshold / (problem.n * (problem.columns.sizes.max() or 1))
-    large = _importance(fits, kept) > (unit * fits.level).repeat(fits.sparse.sizes)
-    return ols(problem, fits._replace(sparse=fits.sparse.where(large)))
+    unit = threshold / (problem.n * (problem.columns.largest_size or 1))
+    return _refit(problem, fits, kernels.refit.on_large_entries, kept, unit * fits.level)
 
 
 def within_fit(problem: Problem, fits: Fits, kept: Bools | None, share: float) -> Fits:
     """OLS on the fewest large coefficients that keep `share` of the full refit's gain in RSS."""
     allowed = fits.rss + share * (refit_rss(problem, fits) - fits.rss)
-    ranked = Sparse(*fits.sparse[:2], _importance(fits, kept))
-    return _refit(problem, fits, kernels.refit.on_shortest_prefixes, ranked, allowed)
+    work = np.empty(len(problem.columns.Z))
+    return _refit(problem, fits, kernels.refit.on_shortest_prefixes, kept, allowed, work)

@@ -28,14 +28,18 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     return fits
 
 
+def is_small(problem: Problem, jobs: int) -> bool:
+    """Too small for a working set to pay."""
+    return problem.n * problem.p < (150_000 if jobs == 1 else 600_000)
+
+
 def _pays_to_screen(problem: Problem, jobs: Jobs) -> bool:
     """Whether the Gram rows of all of X would cost more than a working set and its checks."""
-    alone = len(jobs.lams) == 1
-    if problem.n * problem.p < (150_000 if alone else 600_000):
+    if is_small(problem, len(jobs.lams)):
         return False
     if not problem.columns.is_tall:
         return True
-    if not alone:
+    if len(jobs.lams) > 1:
         return False
     with np.errstate(invalid="ignore"):
         pressing = 2 * np.abs(problem.scores[jobs.responses]) > jobs.lams * jobs.weights

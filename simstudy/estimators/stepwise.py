@@ -48,7 +48,7 @@ class ForwardStepwise(Selector):
         return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))
 
     def choose(self, problem: Problem, penalty: Penalty, context: Context) -> Choice:
-        fits, sigma_hat = super().choose(problem, penalty, context)
+        fits, sigma_hat, _ = super().choose(problem, penalty, context)
         sparse = fits.sparse.where(fits.sparse.coef != 0).in_order()
         return Choice(fits._replace(sparse=sparse), sigma_hat)
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from simstudy.arrays import CONSTANT, WIDTH, Floats
 from simstudy.kernels.jit import inlined, kernel
-from simstudy.kernels.lanes import load, spread, store, total
-from simstudy.kernels.vectors import clear, dot, peak, set_multiple
+from simstudy.kernels.lanes import load, load_first, spread, store, total
+from simstudy.kernels.vectors import ONES, clear, dot, peak, set_multiple, two_products
 
 
 @inlined
@@ -18,9 +18,9 @@ def _subtract_mean(row: Floats, n: int) -> float:
     mean = total(sums) / n
     whole = n - n % WIDTH
     for i in range(0, whole, WIDTH):
-        store(row, i, load(row, i) - spread(mean))
-    for i in range(whole, n):
-        row[i] -= mean
+        store(row, i, load(row, i) - mean)
+    if whole < n:
+        store(row, whole, load(row, whole) - mean * load_first(ONES, 0, n - whole))
     return mean
 
 
@@ -35,27 +35,35 @@ def transpose(X: Floats, out: Floats) -> None:
                     out[np.uint64(j), np.uint64(i)] = X[np.uint64(i), np.uint64(j)]
 
 
+@inlined
+def _copy(source: Floats, row: Floats, n: int) -> None:
+    whole = n - n % WIDTH
+    for i in range(0, whole, WIDTH):
+        store(row, i, load(source, i))
+    if whole < n:
+        store(row, whole, load_first(source, whole, n - whole))
+
+
 @kernel
 def standardise(
-    rows: Floats, n: int, centre: bool, rescale: bool, means: Floats, scales: Floats
+    source: Floats, rows: Floats, n: int, centre: bool, rescale: bool, means: Floats, scales: Floats
 ) -> None:
-    """Centre each row's first n entries and scale them to mean square 1, as asked; zero the rest.
+    """Centre the first n entries of each row and scale them to mean square 1, as asked, into `rows`.
 
     `scales` gets each root mean square after centring. A constant row becomes zero, with scale 0.
     """
     for j in range(len(means)):
         row = rows[j]
-        for i in range(n, len(row)):
-            row[i] = 0.0
+        _copy(source[j], row, n)
         size, unit = peak(row), 1.0
         if size > 1e100 or 0 < size < 1e-100:  # Squares would overflow or vanish.
             unit = size
             set_multiple(row, 1 / unit, row, n)
         mean = _subtract_mean(row, n) if centre else 0.0
-        if abs(mean) > 0.99 * size / unit:  # A second pass removes the first one's rounding.
+        if abs(mean) * unit > 0.99 * size:  # A second pass removes the first one's rounding.
             mean += _subtract_mean(row, n)
         scale = math.sqrt(dot(row, row, n) / n)
-        if scale <= CONSTANT * size / unit:
+        if scale * unit <= CONSTANT * size:
             scale = 0.0
             clear(row, n)
         elif rescale or unit != 1:
@@ -63,3 +71,18 @@ def standardise(
         means[j], scales[j] = mean * unit, scale * unit
     for j in range(len(means), len(rows)):
         clear(rows[j], n)
+
+
+@kernel
+def products(Z: Floats, vectors: Floats, out: Floats) -> None:
+    """out = vectors Z'. For a few vectors this is several times faster than BLAS."""
+    for first in range(0, len(Z), 4 * WIDTH):
+        for i in range(0, len(vectors), 2):
+            k, last = min(i + 1, len(vectors) - 1), min(first + 4 * WIDTH, len(Z))
+            two_products(Z, first, last, vectors[i], vectors[k], out[i], out[k])
+
+
+@kernel
+def peaks(rows: Floats, out: Floats) -> None:
+    for i in range(len(rows)):
+        out[i] = peak(rows[i])

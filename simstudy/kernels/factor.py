@@ -14,7 +14,7 @@ from simstudy.arrays import WIDTH, Floats, Ints, Sparse, aligned, aligned_zeros,
 from simstudy.kernels.bundles import bundle
 from simstudy.kernels.gram import Gram, compute_rows, products_with
 from simstudy.kernels.jit import inlined, step
-from simstudy.kernels.lanes import load, spread, store
+from simstudy.kernels.lanes import bit_count, load, spread, store
 from simstudy.kernels.vectors import (
     add_multiple,
     clear,
@@ -44,6 +44,8 @@ class Factor(NamedTuple):
     spare: Floats
     change: Floats
     residual: Floats
+    marks: Ints  # A bit per column; all clear between steps
+    marks_before: Ints  # For each word of `marks`
 
 
 def new_factor(gram: Gram, most: int) -> Factor:
@@ -56,7 +58,8 @@ def new_factor(gram: Gram, most: int) -> Factor:
     size, members, slots = np.zeros((3, capacity), np.int64)
     rows, position, ridge = aligned(capacity, width), np.full(p, -1), np.zeros(p)
     vectors = cross, span, scores, spare, change, work[5 * width :]
-    return Factor(rows, size, members, position, slots, ridge, *vectors)
+    marks = np.zeros((2, p // 64 + 1), np.int64)
+    return Factor(rows, size, members, position, slots, ridge, *vectors, *marks)
 
 
 def reset(factor: Factor) -> None:
@@ -193,43 +196,58 @@ def drop_column(factor: Factor, gap: int) -> None:
 
 @step
 def subtract_gram_rows(
-    gram: Gram, factor: Factor, out: Floats, start: Floats, coef: Floats
+    gram: Gram, factor: Factor, out: Floats, start: Floats, coef: Floats, gradient: Floats
 ) -> None:
-    """out = start - Z'Z_A coef, over all columns."""
+    """out = start - Z'Z_A coef, over all columns. `gradient` hints at the next to enter."""
+    size, members, slots, slot_of = factor.size[0], factor.members, factor.slots, gram.slot
     missing = 0
-    for i in range(factor.size[0]):
-        factor.slots[missing] = factor.members[i]
-        missing += gram.slot[factor.members[i]] < 0
+    for i in range(size):
+        slots[np.uint64(missing)] = members[i]
+        missing += slot_of[np.uint64(members[i])] < 0
     if missing:
-        compute_rows(gram, factor.slots, missing, factor.position)
-    for i in range(factor.size[0]):
-        factor.slots[i] = gram.slot[factor.members[i]]
-    subtract_rows(out, start, gram.rows, factor.slots, coef, factor.size[0])
+        compute_rows(gram, slots, missing, factor.position, gradient)
+    for i in range(size):
+        slots[i] = slot_of[np.uint64(members[i])]
+    subtract_rows(out, start, gram.rows, slots, coef, size)
 
 
 @inlined
 def gather(factor: Factor, values: Floats, out: Floats) -> None:
     """The members' entries of a vector over all columns."""
+    members = factor.members
     for i in range(factor.size[0]):
-        out[i] = values[factor.members[i]]
+        out[i] = values[np.uint64(members[i])]
+
+
+@inlined
+def mark(factor: Factor, column: int, wanted: bool) -> None:
+    factor.marks[column >> 6] |= np.int64(wanted) << (column & 63)
+
+
+@inlined
+def is_marked(factor: Factor, column: int) -> bool:
+    return (factor.marks[column >> 6] >> (column & 63)) & 1 == 1
+
+
+@inlined
+def unmark_all(factor: Factor) -> None:
+    for word in range(len(factor.marks)):
+        factor.marks[word] = 0
 
 
 @step
 def emit(factor: Factor, size: int, coef: Floats, out: Sparse, row: int) -> None:
     """Write the first `size` members' non-zero coefficients as a row of `out`, by column."""
-    members, end = factor.members, out.indptr[row]
-    if size * size > 2 * len(factor.position):  # Reading off every column beats sorting.
-        for column in range(len(factor.position)):
-            i = factor.position[column]
-            if 0 <= i < size and coef[i] != 0:
-                out.support[end], out.coef[end] = column, coef[i]
-                end += 1
-    else:
-        for i in range(size):
-            if coef[i] != 0:
-                at = out.indptr[row]
-                for other in range(size):
-                    at += (members[other] < members[i]) & (coef[other] != 0)
-                out.support[at], out.coef[at] = members[i], coef[i]
-                end += 1
+    members, marks, before, end = factor.members, factor.marks, factor.marks_before, out.indptr[row]
+    for i in range(size):
+        mark(factor, members[i], coef[i] != 0)
+    for word in range(len(marks)):  # A column's place is the number of marks before its own.
+        before[word] = end
+        end += bit_count(marks[word])
+    for i in range(size):
+        if coef[i] != 0:
+            word, bit = np.uint64(members[i] >> 6), members[i] & 63
+            at = np.uint64(before[word] + bit_count(marks[word] & ((1 << bit) - 1)))
+            out.support[at], out.coef[at] = members[i], coef[i]
+    unmark_all(factor)
     out.indptr[row + 1] = end

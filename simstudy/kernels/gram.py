@@ -7,7 +7,8 @@ import numpy as np
 from simstudy.arrays import WIDTH, Floats, Ints, aligned
 from simstudy.kernels.bundles import bundle
 from simstudy.kernels.jit import inlined, step
-from simstudy.kernels.vectors import dot, four_dots
+from simstudy.kernels.lanes import exceeding, load, lowest_bit, magnitude
+from simstudy.kernels.vectors import dot, two_products
 
 _CACHED_ENTRIES = 2**25
 
@@ -27,6 +28,13 @@ def new_gram(columns: Floats, n: int) -> Gram:
     capacity = min(p, max(2 * n + 64, _CACHED_ENTRIES // p))
     indexes = np.full(p + capacity, -1)
     return Gram(columns, n, aligned(capacity, p), indexes[:p], indexes[p:], np.zeros(1, np.int64))
+
+
+def forget_rows(gram: Gram) -> None:
+    """After the columns have changed."""
+    gram.slot.fill(-1)
+    gram.owner.fill(-1)
+    gram.cursor[0] = 0
 
 
 def full_gram(columns: Floats, n: int, products: Floats) -> Gram:
@@ -51,33 +59,52 @@ def _claim_slot(gram: Gram, column: int, position: Ints) -> int:
 
 
 @step
-def compute_rows(gram: Gram, columns: Ints, count: int, position: Ints) -> None:
+def _likeliest_without_row(gram: Gram, gradient: Floats) -> int:
+    """The column with the largest gradient of those that have no row, or -1."""
+    best, size = -1, 0.0
+    for at in range(0, len(gradient), WIDTH):
+        lanes = exceeding(magnitude(load(gradient, at)), size)
+        while lanes:
+            column, lanes = at + lowest_bit(lanes), lanes & (lanes - 1)
+            if gram.slot[column] < 0 and abs(gradient[column]) > size:
+                best, size = column, abs(gradient[column])
+    return best
+
+
+@step
+def compute_rows(gram: Gram, columns: Ints, count: int, position: Ints, gradient: Floats) -> None:
     """Cache the rows of the first `count` columns.
 
+    Rows come in pairs, so an odd one is joined by the one that `gradient` says is needed next.
     Each block of Z serves them all while it is in the fastest cache.
     """
     for i in range(count):
         _claim_slot(gram, columns[i], position)
-    for first in range(0, len(gram.columns), 2 * WIDTH):
-        for i in range(count):
-            row, vector = gram.rows[gram.slot[columns[i]]], gram.columns[columns[i]]
-            for j in range(first, min(first + 2 * WIDTH, len(row)), 4):
-                row[j], row[j + 1], row[j + 2], row[j + 3] = four_dots(
-                    gram.columns, j, vector, gram.n
-                )
+    partner = _likeliest_without_row(gram, gradient) if count % 2 else -1
+    if partner >= 0 and gram.owner[gram.cursor[0]] < 0:
+        _claim_slot(gram, partner, position)
+    else:
+        partner = columns[count - 1]
+    Z, block = gram.columns, 4 * WIDTH if count > 2 else len(gram.columns)
+    for first in range(0, len(Z), block):
+        for i in range(0, count, 2):
+            one, other = columns[i], columns[i + 1] if i + 1 < count else partner
+            rows = gram.rows[gram.slot[one]], gram.rows[gram.slot[other]]
+            two_products(Z, first, min(first + block, len(Z)), Z[one], Z[other], rows[0], rows[1])
 
 
 @inlined
 def products_with(gram: Gram, column: int, others: Ints, count: int, out: Floats) -> None:
     """The products of one column with `count` others, from the cache where it has them."""
-    if gram.slot[column] >= 0:
-        row = gram.rows[gram.slot[column]]
+    slots, rows = gram.slot, gram.rows
+    if slots[column] >= 0:
+        row = rows[slots[column]]
         for i in range(count):
             out[i] = row[np.uint64(others[i])]
         return
     for i in range(count):
-        slot = gram.slot[others[i]]
+        slot = slots[np.uint64(others[i])]
         if slot >= 0:
-            out[i] = gram.rows[slot, column]
+            out[i] = rows[slot, np.uint64(column)]
         else:
             out[i] = dot(gram.columns[others[i]], gram.columns[column], gram.n)

@@ -28,8 +28,16 @@ from simstudy.kernels.factor import (
 )
 from simstudy.kernels.gram import Gram, products_with
 from simstudy.kernels.jit import kernel, step
-from simstudy.kernels.lanes import exceeding, load, magnitude, spread
-from simstudy.kernels.vectors import add_multiple, clear, close_gap, dot, peak, set_multiple
+from simstudy.kernels.lanes import exceeding, load, lowest_bit, magnitude
+from simstudy.kernels.vectors import (
+    add_multiple,
+    clear,
+    close_gap,
+    dot,
+    first_largest,
+    peak,
+    set_multiple,
+)
 
 # Tolerances, as shares of the largest score |z_j'y|.
 ROUNDING = 1e-13  # A smaller violation of the optimality conditions is noise.
@@ -76,6 +84,12 @@ def new_active(factor: Factor) -> Active:
     coef, sign, target, pull = work[: 4 * width].reshape(4, width)
     bounds, gradient, excess = work[4 * width :].reshape(3, p)
     return Active(coef, sign, target, pull, bounds, gradient, excess, np.empty(p, np.int64))
+
+
+def wipe(factor: Factor, active: Active) -> None:
+    """Loops read on past the members, where other data may have left numbers that overflowed."""
+    for vector in (factor.cross, active.coef):
+        vector.base.fill(0.0)  # type: ignore[union-attr]  # All their work vectors
 
 
 def carry_over(factor: Factor, active: Active, new_factor: Factor, new_active: Active) -> None:
@@ -155,17 +169,19 @@ def _drift(factor: Factor, active: Active) -> float:
 @step
 def _find_candidates(active: Active, margin: float) -> int:
     """List the columns whose gradient exceeds their bound or is within `margin` of it."""
-    count = 0
-    for at in range(0, len(active.gradient), WIDTH):
-        excess = magnitude(load(active.gradient, at)) - load(active.bounds, at)
-        lanes = exceeding(excess, spread(-margin))
-        if lanes:
-            for lane in range(WIDTH):
-                active.candidates[count] = at + lane
-                count += (lanes >> lane) & 1
+    gradient, bounds, candidates, count = active.gradient, active.bounds, active.candidates, 0
+    for start in range(0, len(gradient), 64):
+        found = 0
+        for at in range(start, min(start + 64, len(gradient)), WIDTH):
+            excess = magnitude(load(gradient, at)) - load(bounds, at)
+            found |= exceeding(excess, -margin) << (at - start)
+        while found:
+            candidates[count], found = start + lowest_bit(found), found & (found - 1)
+            count += 1
+    clear(active.excess, count)
     for i in range(count):
-        column = active.candidates[i]
-        active.excess[i] = abs(active.gradient[column]) - active.bounds[column]
+        column = np.uint64(candidates[i])
+        active.excess[i] = abs(gradient[column]) - bounds[column]
     return count
 
 
@@ -195,10 +211,7 @@ def _admit(
     """Add candidates, worst first, that still exceed their bound given those added before."""
     changed = False
     for _ in range(min(count, 12 + factor.size[0] // 2)):
-        best, worst = -1, 0.0
-        for i in range(count):
-            if active.excess[i] > worst + rounding:  # Of equals, the first wins.
-                best, worst = i, active.excess[i]
+        best = first_largest(active.excess, count, rounding)
         if best < 0:
             break
         column, size = active.candidates[best], factor.size[0]
@@ -230,7 +243,7 @@ def optimise(gram: Gram, factor: Factor, active: Active, scores: Floats) -> tupl
     aim(factor, active, scores)
     for _ in range(100 + 20 * len(factor.members)):
         walk_to_target(factor, active, rounding / (4 * gram.n))
-        subtract_gram_rows(gram, factor, active.gradient, scores, active.coef)
+        subtract_gram_rows(gram, factor, active.gradient, scores, active.coef, active.gradient)
         worst = _drift(factor, active)
         if worst > rounding and refinements < 3:
             solve(factor.rows, factor.size[0], factor.spare, factor.change)
@@ -261,18 +274,43 @@ def set_bounds(gram: Gram, factor: Factor, active: Active, batch: Batch, job: in
 
 
 @step
+def residual_sums(
+    gram: Gram, factor: Factor, active: Active, batch: Batch, job: int
+) -> tuple[float, float]:
+    """The RSS of the present coefficients, and of their OLS refit, which is left in `span`."""
+    size, response = factor.size[0], batch.responses[job]
+    gather(factor, batch.scores[response], factor.cross)
+    refit_rss = least_squares(gram, factor, size, batch.Y[response], factor.cross, factor.span)
+    shrinkage = 0.0
+    for i in range(size):
+        shrinkage += (factor.span[i] - active.coef[i]) * (factor.cross[i] - active.pull[i])
+    return refit_rss + shrinkage, refit_rss
+
+
+@step
 def record(
     gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
 ) -> None:
-    """Write the present coefficients as a job's solution, with their RSS and their refit's."""
-    size, response = factor.size[0], batch.responses[job]
-    emit(factor, size, active.coef, out.sparse, job)
-    gather(factor, batch.scores[response], factor.cross)
-    rss = least_squares(gram, factor, size, batch.Y[response], factor.cross, factor.span)
-    out.refit_rss[job] = rss
-    for i in range(size):
-        rss += (factor.span[i] - active.coef[i]) * (factor.cross[i] - active.pull[i])
-    out.rss[job] = rss
+    """Write the present coefficients as a job's solution."""
+    emit(factor, factor.size[0], active.coef, out.sparse, job)
+    out.rss[job], out.refit_rss[job] = residual_sums(gram, factor, active, batch, job)
+
+
+@step
+def solve_job(
+    gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
+) -> None:
+    """From the present solution; or from zero where it may not be unique, so that no start shows."""
+    set_bounds(gram, factor, active, batch, job)
+    scores = batch.scores[batch.responses[job]]
+    for _ in range(2):
+        cold = factor.size[0] == 0
+        out.optimal[job], out.tied[job] = optimise(gram, factor, active, scores)
+        if cold or (out.optimal[job] and not out.tied[job]):
+            break
+        empty(factor)
+    if not out.optimal[job]:
+        empty(factor)
 
 
 @step
@@ -291,21 +329,11 @@ def solve_batch(
 ) -> None:
     """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) for each job.
 
-    `ridge` may be empty. A job starts from the one before, even across calls. Where the solution
-    may not be unique it is found from zero, so that it does not depend on the start.
+    `ridge` may be empty. A job starts from the one before, even across calls.
     """
     for job in range(len(batch.lams)):
         if len(ridge):
             set_multiple(factor.ridge, batch.lams[job] / 2, ridge, len(ridge))
             _refactor(gram, factor, active)
-        set_bounds(gram, factor, active, batch, job)
-        scores = batch.scores[batch.responses[job]]
-        for _ in range(2):
-            cold = factor.size[0] == 0
-            out.optimal[job], out.tied[job] = optimise(gram, factor, active, scores)
-            if cold or (out.optimal[job] and not out.tied[job]):
-                break
-            empty(factor)
-        if not out.optimal[job]:
-            empty(factor)
+        solve_job(gram, factor, active, batch, job, out)
         record(gram, factor, active, batch, job, out)

@@ -1,32 +1,90 @@
 """Updating estimates of the noise level."""
 
 import math
+from typing import NamedTuple
 
-from simstudy.arrays import Bools, Floats, Ints
-from simstudy.kernels.jit import kernel
+from simstudy.arrays import Bools, Floats, Ints, Sparse
+from simstudy.kernels.bundles import bundle
+from simstudy.kernels.factor import Factor, emit
+from simstudy.kernels.gram import Gram
+from simstudy.kernels.jit import inlined, kernel, step
+from simstudy.kernels.lasso import Active, Batch, Solutions, residual_sums, solve_job
+
+_FAR = 10.0  # About this many columns change in an update that is worth a sweep of its own.
+
+
+@bundle
+class Rule(NamedTuple):
+    """A response's penalty is `unit` times its estimate, and at least its floor."""
+
+    unit: float
+    floors: Floats
+    estimates: Floats  # Updated in place
+    updates: int
+    on_refit: bool  # Whether the RSS is that of the OLS refit
+    dof: bool
+    n: int
+    freedom: int  # Of the empty model
+
+
+@inlined
+def _update(rule: Rule, response: int, size: int, rss: float) -> bool:
+    """Whether the estimate moves. It does not if the fit leaves no degrees of freedom."""
+    if size >= rule.freedom:
+        return False
+    estimate = math.sqrt(rss / (rule.freedom - size if rule.dof else rule.n))
+    moves = abs(estimate - rule.estimates[response]) > 1e-12 * rule.estimates[response]
+    if moves:
+        rule.estimates[response] = estimate
+    return moves
 
 
 @kernel
-def update(
-    indptr: Ints,
-    rss: Floats,
-    solved: Bools,
-    sizes: tuple[int, int],
-    dof: bool,
-    rows: Ints,
-    sigmas: Floats,
-) -> int:
-    """Set sigmas[rows[i]] from fit i's RSS, unless it failed or has no degrees of freedom left.
+def update(rule: Rule, responses: Ints, sizes: Ints, rss: Floats, moves: Bools) -> None:
+    """One update from any selector's fits. `moves` comes in saying which of them were solved."""
+    for i in range(len(responses)):
+        moves[i] = moves[i] and _update(rule, responses[i], sizes[i], rss[i])
 
-    `sizes` is n, and n less one for an intercept. The rows whose estimate moved go to the front of
-    `rows`, and their number is returned.
+
+@step
+def _fit(
+    gram: Gram, factor: Factor, active: Active, batch: Batch, rule: Rule, job: int, out: Solutions
+) -> float:
+    """Solve at the present estimate, and return the RSS that the next one rests on."""
+    batch.lams[job] = max(rule.unit * rule.estimates[job], rule.floors[job])
+    solve_job(gram, factor, active, batch, job, out)
+    out.rss[job], out.refit_rss[job] = residual_sums(gram, factor, active, batch, job)
+    return out.refit_rss[job] if rule.on_refit else out.rss[job]
+
+
+@kernel
+def settle_lassos(
+    gram: Gram,
+    factor: Factor,
+    active: Active,
+    batch: Batch,
+    rule: Rule,
+    out: Solutions,
+    refits: Sparse,
+) -> None:
+    """Make every update for each response, and write its last lasso and that one's OLS refit.
+
+    While an update moves a solution further than its neighbour's is, all the responses take it in
+    one sweep. After that, each finishes on its own.
     """
-    moving = 0
-    for i in range(len(rows)):
-        row, freedom = rows[i], sizes[1] - (indptr[i + 1] - indptr[i])
-        if solved[i] and freedom > 0:
-            before, sigmas[row] = sigmas[row], math.sqrt(rss[i] / (freedom if dof else sizes[0]))
-            if abs(sigmas[row] - before) > 1e-12 * before:
-                rows[moving] = row
-                moving += 1
-    return moving
+    jobs, left = len(batch.lams), rule.updates
+    while left > 0:
+        left, changes = left - 1, 0.0
+        for job in range(jobs):
+            rss, before = _fit(gram, factor, active, batch, rule, job, out), rule.estimates[job]
+            if out.optimal[job] and _update(rule, job, factor.size[0], rss):
+                changes += factor.size[0] * abs(1 - rule.estimates[job] / before)
+        if not changes > _FAR * jobs:
+            break
+    for job in range(jobs):
+        for made in range(left + 1):
+            rss = _fit(gram, factor, active, batch, rule, job, out)
+            if not (made < left and out.optimal[job] and _update(rule, job, factor.size[0], rss)):
+                break
+        emit(factor, factor.size[0], active.coef, out.sparse, job)
+        emit(factor, factor.size[0], factor.span, refits, job)

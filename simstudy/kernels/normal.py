@@ -1,94 +1,99 @@
-"""Random numbers: NumPy's SFC64 bit generator, inlined, under Marsaglia and Tsang's ziggurat.
+"""Random numbers: eight of NumPy's SFC64 bit generators side by side, and Box and Muller's method.
 
-Drawing X is the floor of every study's time, and this is several times faster than calling NumPy.
-It also keeps the streams fixed when NumPy changes its own.
+Drawing X is the floor of every study's time. Nothing here branches, so it all runs in vector
+instructions, many times faster than NumPy. It also keeps the streams fixed when NumPy changes its
+own.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simstudy.arrays import Floats
+from simstudy.arrays import WIDTH, Floats
 from simstudy.kernels.jit import inlined, kernel, step
+from simstudy.kernels.lanes import bits_of, from_bits, load, spread, square_root, store, to_doubles
 
-State = NDArray[np.uint64]
-Words = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
+State = NDArray[np.uint64]  # The generators' four words, a row of WIDTH each
 
-_LAYERS = 1024
-_TAIL_START = 4.038849846109505  # Makes the 1024 layers equal in area.
-
-
-def _layer_edges() -> Floats:
-    height = math.exp(-(_TAIL_START**2) / 2)
-    area = _TAIL_START * height + math.sqrt(math.pi / 2) * math.erfc(_TAIL_START / math.sqrt(2))
-    edges = [area / height, _TAIL_START]
-    while len(edges) < _LAYERS:
-        height += area / edges[-1]
-        edges.append(math.sqrt(-2 * math.log(height)))
-    return np.array([*edges, 0.0])
-
-
-EDGES = _layer_edges()
-HEIGHTS = np.exp(-(EDGES**2) / 2)
+# Taylor's coefficients in x^2, highest first, and enough for double precision where they are used.
+_ARTANH_OVER_X = tuple(1 / (2 * k + 1) for k in range(9, -1, -1))
+_SINE_OVER_X = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, -1, -1))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
+_ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
 @inlined
-def _advance(words: Words) -> tuple[np.uint64, Words]:
+def _advance(words: Any) -> Any:
+    """The next bits of each generator, and their words after that."""
     a, b, c, counter = words
     bits = a + b + counter
-    rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
-    following = b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), rotated + bits
-    return bits, (following[0], following[1], following[2], counter + np.uint64(1))
+    return bits, (b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + bits, counter + 1)
 
 
-@step
-def uniform(state: State) -> float:
-    """A draw from (0, 1]."""
-    bits, words = _advance((state[0], state[1], state[2], state[3]))
-    state[0], state[1], state[2], state[3] = words
-    return (np.int64(bits >> np.uint64(11)) + 1) * 2.0**-53
-
-
-@step
-def tail(state: State, level: float) -> float:
-    """A standard normal draw given that it exceeds `level` >= 0, by Robert's rejection method."""
-    rate = (level + math.sqrt(level * level + 4)) / 2
-    value = level
-    for _ in range(1000):  # At least three tries in four succeed.
-        value = level - math.log(uniform(state)) / rate
-        if -2 * math.log(uniform(state)) >= (value - rate) ** 2:
-            break
+@inlined
+def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
+    value = spread(coefficients[0])
+    for i in range(1, len(coefficients)):
+        value = value * x + coefficients[i]
     return value
 
 
+@inlined
+def _log_uniform(bits: Any) -> Any:
+    """The logarithm of bits / 2^64, as that of 2^k m with m within a factor sqrt(2) of 1."""
+    number = bits_of(to_doubles((bits >> 1) | 1))
+    k = (number - _ROOT_HALF) >> 52
+    m = from_bits(number - (k << 52))
+    x = (m - 1.0) / (m + 1.0)
+    return (to_doubles(k) - 63.0) * math.log(2) + (x + x) * _polynomial(_ARTANH_OVER_X, x * x)
+
+
+@inlined
+def _normal_pairs(radius_bits: Any, angle_bits: Any) -> Any:
+    radius = square_root(-2.0 * _log_uniform(radius_bits))
+    x = to_doubles(angle_bits) * (math.pi / 2.0**65)  # A quarter of the angle, then doubled twice
+    sin, cos = x * _polynomial(_SINE_OVER_X, x * x), _polynomial(_COSINE, x * x)
+    sin, cos = (sin + sin) * cos, cos * cos - sin * sin
+    return radius * (cos * cos - sin * sin), radius * ((sin + sin) * cos)
+
+
+@inlined
+def _words(state: State) -> Any:
+    return load(state, 0), load(state, WIDTH), load(state, 2 * WIDTH), load(state, 3 * WIDTH)
+
+
+@inlined
+def _keep(state: State, words: Any) -> None:
+    for i in range(4):
+        store(state, i * WIDTH, words[i])
+
+
 @step
-def _beyond_core(state: State, layer: int, value: float) -> float:
-    """Settle a draw at the ragged end of its layer; NaN rejects it."""
-    if layer == 0:
-        return math.copysign(tail(state, _TAIL_START), value)
-    height = HEIGHTS[layer] + uniform(state) * (HEIGHTS[layer + 1] - HEIGHTS[layer])
-    return value if height < math.exp(-value * value / 2) else math.nan
+def fill_normal(state: State, out: Floats) -> None:
+    """Standard normal draws, on to the next multiple of 2 WIDTH."""
+    words = _words(state)
+    for at in range(0, out.size, 2 * WIDTH):
+        radius_bits, words = _advance(words)
+        angle_bits, words = _advance(words)
+        first, second = _normal_pairs(radius_bits, angle_bits)
+        store(out, at, first)
+        store(out, at + WIDTH, second)
+    _keep(state, words)
+
+
+@step
+def fill_uniform(state: State, out: Floats) -> None:
+    """WIDTH draws from (0, 1]."""
+    bits, words = _advance(_words(state))
+    store(out, 0, to_doubles((bits >> 11) + 1) * 2.0**-53)
+    _keep(state, words)
 
 
 @kernel
 def fill(state: State, out: Floats) -> None:
-    """Fill `out` with standard normal draws."""
-    words = (state[0], state[1], state[2], state[3])
-    filled = 0
-    while filled < len(out):
-        bits, words = _advance(words)
-        layer = np.int64(bits & np.uint64(_LAYERS - 1))
-        value = (np.int64(bits) >> 11) * 2.0**-52 * EDGES[layer]
-        if abs(value) >= EDGES[layer + 1]:
-            state[0], state[1], state[2], state[3] = words
-            value = _beyond_core(state, int(layer), value)
-            words = (state[0], state[1], state[2], state[3])
-            if math.isnan(value):
-                continue
-        out[np.uint64(filled)] = value
-        filled += 1
-    state[0], state[1], state[2], state[3] = words
+    fill_normal(state, out)
 
 
 @kernel

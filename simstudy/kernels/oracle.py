@@ -1,8 +1,11 @@
 """The oracle: the model that best trades approximation error against variance."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from simstudy.arrays import Floats, Ints, Sparse
+from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import Factor, add_column, empty
 from simstudy.kernels.gram import Gram
 from simstudy.kernels.jit import kernel
@@ -10,39 +13,55 @@ from simstudy.kernels.refit import newest_share, regress
 from simstudy.kernels.vectors import dot
 
 
+@bundle
+class Signals(NamedTuple):
+    """Response i has f = multiples[i] * shapes[shape_of[i]]."""
+
+    shapes: Floats
+    orders: Sparse  # For each shape, the columns to try
+    shape_of: Ints
+    multiples: Floats
+    sigmas: Floats
+
+
 @kernel
 def best_prefixes(
     gram: Gram,
     factor: Factor,
-    orders: Sparse,
-    order_of: Ints,
-    signals: Floats,
-    sigmas: Floats,
+    signals: Signals,
     Y: Floats,
+    scores: Floats,
     out: Sparse,
     rss: Floats,
+    left: Floats,
 ) -> None:
     """OLS of each response on the shortest prefix of its order that minimises RSS_f + sigma^2 k.
 
-    Neighbouring responses with the same order share one factor, grown only as far as it pays.
+    Neighbouring responses of the same shape share one factor, grown only as far as it pays.
+    `left` is work space, for the RSS of the shape on each prefix.
     """
-    tried = 0
+    orders, tried = signals.orders, 0
     for row in range(len(Y)):
-        order, signal, price = order_of[row], signals[row], sigmas[row] ** 2
-        if row == 0 or order != order_of[row - 1]:
+        index = signals.shape_of[row]
+        shape, square, price = (
+            signals.shapes[index],
+            signals.multiples[row] ** 2,
+            signals.sigmas[row] ** 2,
+        )
+        if row == 0 or index != signals.shape_of[row - 1]:
             empty(factor)
-            tried = orders.indptr[order]
-        remaining = dot(signal, signal, gram.n)
-        best, best_size, rounding = remaining, 0, 1e-14 * remaining
+            tried, left[0] = orders.indptr[index], dot(shape, shape, gram.n)
+        best, best_size = square * left[0], 0
         for size in range(1, len(factor.members) + 1):
             if price * size >= best:
                 break
-            while factor.size[0] < size and tried < orders.indptr[order + 1]:
-                add_column(gram, factor, np.int64(orders.support[tried]))
-                tried += 1
+            while factor.size[0] < size and tried < orders.indptr[index + 1]:
+                column, tried = np.int64(orders.support[tried]), tried + 1
+                if add_column(gram, factor, column):
+                    score = dot(gram.columns[column], shape, gram.n)
+                    left[size] = left[size - 1] - newest_share(factor, size - 1, score) ** 2
             if factor.size[0] < size:
                 break
-            remaining -= newest_share(gram, factor, size - 1, signal) ** 2
-            if remaining + price * size < best - rounding:
-                best, best_size = remaining + price * size, size
-        rss[row] = regress(gram, factor, best_size, Y[row], out, row)
+            if square * left[size] + price * size < best - 1e-14 * square * left[0]:
+                best, best_size = square * left[size] + price * size, size
+        rss[row] = regress(gram, factor, best_size, Y[row], scores[row], out, row)

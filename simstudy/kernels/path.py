@@ -62,7 +62,7 @@ def new_knots(room: int, entries: int, refits: bool) -> Knots:
 def _settle(gram: Gram, factor: Factor, active: Active, course: Course, level: float) -> float:
     """Compute the gradient afresh. Returns the largest violation of optimality."""
     size = factor.size[0]
-    subtract_gram_rows(gram, factor, active.gradient, course.scores, active.coef)
+    subtract_gram_rows(gram, factor, active.gradient, course.scores, active.coef, active.gradient)
     worst = 0.0
     for column in range(len(course.scores)):
         worst = max(worst, abs(active.gradient[column]) - level * course.weights[column])
@@ -157,8 +157,8 @@ def _advance(
     for i in range(size):
         active.pull[i] = course.weights[factor.members[i]] * active.sign[i]
     solve(factor.rows, size, active.pull, active.target)  # How the coefficients move
-    clear(active.excess, p)
-    subtract_gram_rows(gram, factor, active.excess, active.excess, active.target)  # The gradient
+    clear(active.excess, p)  # How the gradient moves
+    subtract_gram_rows(gram, factor, active.excess, active.excess, active.target, active.gradient)
     length, event = _next_exit(factor, active, level, noise / gram.n)
     if size < course.rank:
         length, event = _next_entry(factor, active, course.weights, level, (length, event), noise)

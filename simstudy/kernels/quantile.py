@@ -6,21 +6,49 @@ the union of those events. At level 0 these are plain draws.
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simstudy.arrays import Floats, Ints
-from simstudy.kernels.jit import kernel
-from simstudy.kernels.normal import State, tail, uniform
-from simstudy.kernels.vectors import add_multiple, dot
+from simstudy.arrays import WIDTH, Floats, aligned, padded
+from simstudy.kernels.bundles import bundle
+from simstudy.kernels.jit import inlined, kernel, step
+from simstudy.kernels.lanes import above, larger, load, magnitude, spread, store, total
+from simstudy.kernels.normal import State, fill_normal, fill_uniform
+from simstudy.kernels.vectors import add_multiple, dot, peak, set_multiple
+
+_SINGLES = 2 * WIDTH  # In one vector
+TILE = 2 * _SINGLES  # Draws come in multiples of this.
+MOST_AT_ONCE = 16 * TILE
+
+
+@bundle
+class Sampler(NamedTuple):
+    """The products are in single precision, whose error is far below that of sampling."""
+
+    Z: Floats
+    n: int
+    sds: Floats  # Of each x_j'g: at most 1, and 0 in the padding
+    cumulative: Floats  # The running sum of the columns' chances of exceeding the level
+    uniforms: Floats
+    draw: Floats
+    tiles: Floats  # TILE draws each, side by side
+    block: Floats  # Four columns
+    maxima: Floats  # For each draw
+    counts: Floats
+
+
+def new_sampler(Z: Floats, n: int) -> Sampler:
+    p, length = Z.shape
+    doubles = np.zeros(p), np.empty(p), np.empty(WIDTH), np.empty(padded(n, _SINGLES))
+    tiles = aligned(MOST_AT_ONCE // TILE, n, TILE // 2).view(np.float32)
+    block, results = np.empty((4, length), np.float32), np.empty((2, MOST_AT_ONCE), np.float32)
+    return Sampler(Z, n, *doubles, tiles, block, *results)
 
 
 @kernel
 def level_for(sds: Floats, mass: float, cumulative: Floats) -> float:
-    """A level that about `mass` columns exceed on average, when x_j'g has SD sds[j] <= 1.
-
-    `cumulative` gets the running sum of the columns' chances. A mass of 1 or more gives level 0.
-    """
+    """A level that about `mass` columns exceed on average. A mass of 1 or more gives level 0."""
     level = math.sqrt(2 * math.log(len(sds) / mass)) if mass < 1 else 0.0
     for attempt in range(50):
         expected, chance = 0.0, 0.0
@@ -35,33 +63,93 @@ def level_for(sds: Floats, mass: float, cumulative: Floats) -> float:
     return level
 
 
-@kernel
-def condition(
-    state: State, Z: Floats, n: int, sds: Floats, cumulative: Floats, level: float, draws: Floats
-) -> None:
-    """Push each row of `draws` along one column, so that this column exceeds the level."""
-    root = math.sqrt(n)
-    for row in range(len(draws)):
-        point, low, high = uniform(state) * cumulative[-1], 0, len(sds) - 1
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if cumulative[middle] < point else (low, middle)
-        column = Z[low]
-        shift = tail(state, level / sds[low]) - dot(column, draws[row], n) / root
-        add_multiple(draws[row], shift / root, column, n)
+@step
+def _push_beyond(sampler: Sampler, level: float, stratum: int, strata: int) -> float:
+    """Move the draw along one column until that exceeds the level. Returns the draw's weight.
 
-
-@kernel
-def tally(products: Ints, level: float, maxima: Floats, weights: Floats) -> None:
-    """Each row's largest absolute entry, and one over the number of entries beyond the level.
-
-    The float32 `products` come as their int32 bits: without the sign bit these sort as the
-    numbers do, and integer loops vectorise.
+    The excess comes from one stratum of Rayleigh's tail, which is close to the normal one.
     """
-    threshold = np.float32(level).view(np.int32)
-    for row in range(len(products)):
-        bits, top, count = products[row], np.int32(0), np.int32(0)
-        for j in range(len(bits)):
-            size = np.int32(bits[j] & 0x7FFFFFFF)
-            top, count = max(top, size), np.int32(count + (size > threshold))
-        maxima[row], weights[row] = np.int32(top).view(np.float32), 1 / max(int(count), 1)
+    cumulative, low, length = sampler.cumulative, 0, len(sampler.cumulative)
+    point = sampler.uniforms[0] * cumulative[-1]
+    while length > 1:
+        low += length // 2 * (cumulative[low + length // 2 - 1] < point)
+        length -= length // 2
+    column, start, root = sampler.Z[low], level / sampler.sds[low], math.sqrt(sampler.n)
+    value = math.sqrt(start**2 - 2 * math.log((stratum + sampler.uniforms[1]) / strata))
+    shift = value - dot(column, sampler.draw, sampler.n) / root
+    add_multiple(sampler.draw, shift / root, column, sampler.n)
+    chance = cumulative[low] - (cumulative[low - 1] if low else 0.0)
+    return math.sqrt(2 / math.pi) * math.exp(-(start**2) / 2) / value * cumulative[-1] / chance
+
+
+@inlined
+def _tally(sampler: Sampler, at: int, level: Any, a: Any, b: Any, c: Any, d: Any) -> None:
+    a, b, c, d = magnitude(a), magnitude(b), magnitude(c), magnitude(d)
+    store(sampler.maxima, at, larger(larger(larger(a, b), larger(c, d)), load(sampler.maxima, at)))
+    beyond = (above(a, level) + above(b, level)) + (above(c, level) + above(d, level))
+    store(sampler.counts, at, load(sampler.counts, at) + beyond)
+
+
+@step
+def _multiply(sampler: Sampler, count: int, level: float) -> None:
+    """Each draw's largest |x_j'g|, and its number of columns beyond the level."""
+    block, zero = sampler.block, spread(np.float32(0))
+    for first in range(0, len(sampler.Z), 4):
+        for j in range(4):
+            multiple = sampler.sds[first + j] / math.sqrt(sampler.n)
+            set_multiple(block[j], multiple, sampler.Z[first + j], sampler.n)
+        for start in range(0, count, TILE):
+            tile = sampler.tiles[start // TILE]
+            a = b = c = d = e = f = g = h = zero
+            for i in range(sampler.n):
+                left, right = load(tile, i * TILE), load(tile, i * TILE + _SINGLES)
+                a, e = a + block[0, i] * left, e + block[0, i] * right
+                b, f = b + block[1, i] * left, f + block[1, i] * right
+                c, g = c + block[2, i] * left, g + block[2, i] * right
+                d, h = d + block[3, i] * left, h + block[3, i] * right
+            _tally(sampler, start, level, a, b, c, d)
+            _tally(sampler, start + _SINGLES, level, e, f, g, h)
+
+
+@kernel
+def draw(state: State, sampler: Sampler, level: float, maxima: Floats, weights: Floats) -> None:
+    """Maxima, and weights whose mean over those beyond any higher level is the chance of that."""
+    count = len(maxima)
+    for row in range(count):
+        fill_normal(state, sampler.draw)
+        fill_uniform(state, sampler.uniforms)
+        weights[row] = _push_beyond(sampler, level, row, count) if level > 0 else 1.0
+        tile, lane = sampler.tiles[row // TILE], row % TILE
+        for i in range(sampler.n):
+            tile[i, lane] = sampler.draw[i]
+        sampler.maxima[row] = sampler.counts[row] = 0
+    _multiply(sampler, count, level)
+    for row in range(count):
+        maxima[row] = sampler.maxima[row]
+        if level > 0:
+            weights[row] /= max(sampler.counts[row], 1.0)
+
+
+@inlined
+def _chance_above(maxima: Floats, weights: Floats, point: float) -> float:
+    sums = spread(0.0)
+    for at in range(0, len(maxima), WIDTH):
+        sums = sums + above(load(maxima, at), point) * load(weights, at)
+    return total(sums) / len(maxima)
+
+
+@kernel
+def estimate(maxima: Floats, weights: Floats, alpha: float) -> tuple[float, float, float]:
+    """The upper quantile, the variance of the chance beyond it, and the chance of any draw."""
+    low, high = 0.0, peak(maxima)
+    for _ in range(24):  # As many halvings as the maxima have bits
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if _chance_above(maxima, weights, middle) > alpha else (low, middle)
+        )
+    squares = 0.0
+    for row in range(1, len(maxima)):  # Neighbours come from neighbouring strata.
+        squares += (
+            weights[row] * (maxima[row] > low) - weights[row - 1] * (maxima[row - 1] > low)
+        ) ** 2
+    return high, squares / 2 / len(maxima) ** 2, _chance_above(maxima, weights, -1.0)

@@ -1,104 +1,134 @@
 """Least squares on selected columns."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from simstudy.arrays import Bools, Floats, Ints, Sparse
-from simstudy.kernels.factor import Factor, add_column, drop_column, emit, empty, least_squares
+from simstudy.kernels.bundles import bundle
+from simstudy.kernels.factor import (
+    Factor,
+    add_column,
+    drop_column,
+    emit,
+    empty,
+    gather,
+    is_marked,
+    least_squares,
+    mark,
+    unmark_all,
+)
 from simstudy.kernels.gram import Gram
 from simstudy.kernels.jit import inlined, kernel, step
-from simstudy.kernels.vectors import dot
+from simstudy.kernels.vectors import clear, dot, first_largest
 
 _TIED = 1e-11  # Coefficients closer than this, in relative terms, stay together.
 
 
+@bundle
+class Selections(NamedTuple):
+    """Fits to refit. Row i is of response responses[i]."""
+
+    Y: Floats
+    scores: Floats
+    responses: Ints
+    sparse: Sparse
+    kept: Bools  # For each column, whether it must stay; may be empty
+    limits: Floats  # For each row; each kernel says what they limit.
+
+
+@inlined
+def _importance(selections: Selections, entry: int) -> float:
+    stays = len(selections.kept) > 0 and selections.kept[selections.sparse.support[entry]]
+    return math.inf if stays else abs(selections.sparse.coef[entry])
+
+
 @step
-def _move_to(gram: Gram, factor: Factor, support: Ints, wanted: Bools) -> None:
-    """Make `support` the members. Of collinear columns the first stay, whatever came before."""
-    for column in support:
-        wanted[column] = True
+def _move_to_marked(gram: Gram, factor: Factor, support: Ints) -> None:
+    """Make the marked columns the members. Of collinear ones the first stay, whatever came before."""
     for i in range(factor.size[0] - 1, -1, -1):
-        if not wanted[factor.members[i]]:
+        if not is_marked(factor, factor.members[i]):
             drop_column(factor, i)
     for _ in range(2):
         cold, complete = factor.size[0] == 0, True
-        for column in support:
-            wanted[column] = False
-            if factor.position[column] < 0:
-                complete &= add_column(gram, factor, np.int64(column))
+        for entry in range(len(support)):
+            column = np.int64(support[entry])
+            if factor.position[column] < 0 and is_marked(factor, column):
+                complete &= add_column(gram, factor, column)
         if cold or complete:
             break
         empty(factor)
+    unmark_all(factor)
 
 
 @step
 def regress(
-    gram: Gram, factor: Factor, size: int, response: Floats, out: Sparse, row: int
+    gram: Gram, factor: Factor, size: int, response: Floats, scores: Floats, out: Sparse, row: int
 ) -> float:
     """Write OLS on the first `size` members as a row of `out`, and return its RSS."""
-    for i in range(size):
-        factor.cross[i] = dot(gram.columns[factor.members[i]], response, gram.n)
+    gather(factor, scores, factor.cross)
     rss = least_squares(gram, factor, size, response, factor.cross, factor.span)
     emit(factor, size, factor.span, out, row)
     return rss
 
 
 @inlined
-def newest_share(gram: Gram, factor: Factor, member: int, response: Floats) -> float:
-    """The response's coordinate on the direction that a member adds to those before it.
+def newest_share(factor: Factor, member: int, score: float) -> float:
+    """A response's coordinate on the direction that a member adds to those before it.
 
-    Call it for each member in turn: it keeps their products with the response in `factor.scores`.
+    Call it for each member in turn, with its product with the response: `factor.scores` keeps them.
     """
-    factor.scores[member] = dot(gram.columns[factor.members[member]], response, gram.n)
+    factor.scores[member] = score
     return dot(factor.rows[member], factor.scores, member + 1)
 
 
 @kernel
-def on_supports(
-    gram: Gram,
-    factor: Factor,
-    Y: Floats,
-    responses: Ints,
-    selected: Sparse,
-    marks: Bools,
-    out: Sparse,
-    rss: Floats,
+def on_large_entries(
+    gram: Gram, factor: Factor, selections: Selections, out: Sparse, rss: Floats
 ) -> None:
-    """OLS on each row's support. `marks` is work space: false for every column."""
+    """OLS on the entries of each row whose size exceeds its limit."""
+    indptr, support = selections.sparse.indptr, selections.sparse.support
     empty(factor)
-    for row in range(len(responses)):
-        support = selected.support[selected.indptr[row] : selected.indptr[row + 1]]
-        _move_to(gram, factor, support, marks)
-        rss[row] = regress(gram, factor, factor.size[0], Y[responses[row]], out, row)
+    for row in range(len(rss)):
+        for entry in range(indptr[row], indptr[row + 1]):
+            large = _importance(selections, entry) > selections.limits[row]
+            mark(factor, np.int64(support[entry]), large)
+        _move_to_marked(gram, factor, support[indptr[row] : indptr[row + 1]])
+        y, scores = (
+            selections.Y[selections.responses[row]],
+            selections.scores[selections.responses[row]],
+        )
+        rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)
 
 
 @kernel
 def on_shortest_prefixes(
-    gram: Gram,
-    factor: Factor,
-    Y: Floats,
-    responses: Ints,
-    ranked: Sparse,
-    allowed_rss: Floats,
-    out: Sparse,
-    rss: Floats,
+    gram: Gram, factor: Factor, selections: Selections, out: Sparse, rss: Floats, sizes: Floats
 ) -> None:
-    """OLS on the fewest of each row's largest entries whose RSS is within the row's allowance.
+    """OLS on the fewest of each row's largest entries whose RSS is within its limit.
 
-    The values of `ranked` are positive, infinite for a column that must stay, and get used up.
+    `sizes` is work space over all columns.
     """
-    sizes = ranked.coef
-    for row in range(len(responses)):
-        response, start, end = Y[responses[row]], ranked.indptr[row], ranked.indptr[row + 1]
+    indptr, support = selections.sparse.indptr, selections.sparse.support
+    for row in range(len(rss)):
+        y, scores = (
+            selections.Y[selections.responses[row]],
+            selections.scores[selections.responses[row]],
+        )
+        start, count = indptr[row], indptr[row + 1] - indptr[row]
+        clear(sizes, count)
+        for i in range(count):
+            sizes[i] = _importance(selections, start + i)
         empty(factor)
-        remaining, last = dot(response, response, gram.n), np.inf
-        for _ in range(start, end):
-            best = start
-            for entry in range(start, end):
-                if sizes[entry] > sizes[best]:
-                    best = entry
-            if remaining <= allowed_rss[row] and sizes[best] < last * (1 - _TIED):
+        remaining, last = dot(y, y, gram.n), math.inf
+        for _ in range(count):
+            best = first_largest(sizes, count, 0.0)
+            if best < 0 or (
+                remaining <= selections.limits[row] and sizes[best] < last * (1 - _TIED)
+            ):
                 break
-            last, sizes[best] = sizes[best], -1.0
-            if add_column(gram, factor, np.int64(ranked.support[best])):
-                remaining -= newest_share(gram, factor, factor.size[0] - 1, response) ** 2
-        rss[row] = regress(gram, factor, factor.size[0], response, out, row)
+            last, sizes[best], column = sizes[best], 0.0, np.int64(support[start + best])
+            if add_column(gram, factor, column):
+                remaining -= newest_share(factor, factor.size[0] - 1, scores[column]) ** 2
+        rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)

@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
+
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse
 from simstudy.kernels.jit import kernel
-from simstudy.kernels.lanes import load, spread, total
-from simstudy.kernels.vectors import subtract_rows
+from simstudy.kernels.lanes import load, load_first, total
+from simstudy.kernels.vectors import ONES, subtract_rows
 
 
 @kernel
@@ -20,22 +22,19 @@ def mean_squared_errors(
 ) -> None:
     """The mean of (target - offset - X b)^2 for each fit b. These arrays need no padding."""
     n = columns.shape[1]
-    whole = n - n % WIDTH
+    whole, rest = n - n % WIDTH, n % WIDTH
     for row in range(len(responses)):
         target, start, end = targets[responses[row]], fits.indptr[row], fits.indptr[row + 1]
         support, coef = fits.support[start:end], fits.coef[start:end]
         subtract_rows(work[:whole], target, columns, support, coef, end - start)
-        square = 0.0
-        for i in range(whole, n):  # The rows that do not fill a vector
-            error = target[i] - offsets[row]
-            for entry in range(end - start):
-                error -= coef[entry] * columns[support[entry], i]
-            square += error * error
-        squares, offset = spread(0.0), spread(offsets[row])
+        errors = load_first(target, whole, rest) - offsets[row] * load_first(ONES, 0, rest)
+        for entry in range(end - start):
+            errors = errors - coef[entry] * load_first(columns, support[entry] * n + whole, rest)
+        squares = errors * errors
         for i in range(0, whole, WIDTH):
-            errors = load(work, i) - offset
+            errors = load(work, i) - offsets[row]
             squares = squares + errors * errors
-        out[row] = (square + total(squares)) / n
+        out[row] = total(squares) / n
 
 
 @kernel
@@ -44,9 +43,12 @@ def to_original_units(
 ) -> None:
     """Undo the scaling into `coef`, and subtract the columns' means' share from `offsets`."""
     for row in range(len(offsets)):
-        for entry in range(fits.indptr[row], fits.indptr[row + 1]):
-            coef[entry] = fits.coef[entry] / scales[fits.support[entry]]
-            offsets[row] -= coef[entry] * means[fits.support[entry]]
+        share = 0.0
+        for entry in range(np.uint64(fits.indptr[row]), np.uint64(fits.indptr[row + 1])):
+            column = np.uint64(fits.support[entry])
+            coef[entry] = value = fits.coef[entry] / scales[column]
+            share += value * means[column]
+        offsets[row] -= share
 
 
 @kernel

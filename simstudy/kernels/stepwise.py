@@ -33,15 +33,15 @@ def _best_column(gradient: Floats, squares: Floats, least: float) -> int:
 
 
 @inlined
-def _enter(gram: Gram, factor: Factor, column: int, response: Floats, work: Floats) -> bool:
+def _enter(gram: Gram, factor: Factor, column: int, scores: Floats, work: Floats) -> bool:
     """Add a column, and take its direction out of the residual and of every other column."""
     gradient, squares, direction, size = work[0], work[1], work[2], factor.size[0]
     squares[column] = math.inf
     if not add_column(gram, factor, column):
         return False
     clear(direction, len(direction))
-    subtract_gram_rows(gram, factor, direction, direction, factor.rows[size])
-    share, floor = spread(newest_share(gram, factor, size, response)), spread(_SPANNED * gram.n)
+    subtract_gram_rows(gram, factor, direction, direction, factor.rows[size], gradient)
+    share, floor = newest_share(factor, size, scores[column]), _SPANNED * gram.n
     for at in range(0, len(direction), WIDTH):
         part = load(direction, at)
         store(gradient, at, load(gradient, at) + share * part)
@@ -71,12 +71,12 @@ def forward(
         work[1, column] = gram.n
     for column in range(len(kept)):
         if kept[column]:
-            _enter(gram, factor, column, response, work)
+            _enter(gram, factor, column, scores, work)
     least = 1e-22 * dot(response, response, gram.n)
     for row in range(len(rss)):
         for _ in range(len(scores) if row and factor.size[0] < len(factor.members) else 0):
             column = _best_column(work[0], work[1], least)
-            if column < 0 or _enter(gram, factor, column, response, work):
+            if column < 0 or _enter(gram, factor, column, scores, work):
                 break
         size, start = factor.size[0], out.indptr[row]
         rss[row] = least_squares(gram, factor, size, response, factor.scores, factor.span)

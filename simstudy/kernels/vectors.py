@@ -1,17 +1,23 @@
 """Vector arithmetic on padded arrays. Each loop runs on to the next multiple of WIDTH."""
 
+import numpy as np
+
 from simstudy.arrays import WIDTH, Floats, Ints
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.lanes import (
+    exceeding,
     four_totals,
     larger,
     largest,
     load,
+    lowest_bit,
     magnitude,
     spread,
     store,
     total,
 )
+
+ONES = np.ones(WIDTH)
 
 
 @inlined
@@ -37,6 +43,30 @@ def four_dots(
         c = c + load(rows, start + 2 * stride + i) * shared
         d = d + load(rows, start + 3 * stride + i) * shared
     return four_totals(a, b, c, d)
+
+
+@step
+def two_products(
+    rows: Floats,
+    first: int,
+    last: int,
+    left: Floats,
+    right: Floats,
+    on_left: Floats,
+    on_right: Floats,
+) -> None:
+    """The products of rows `first` to `last` with two vectors. One would take as long to read."""
+    stride = rows.shape[1]
+    for j in range(first, last, 4):
+        a = b = c = d = e = f = g = h = spread(0.0)
+        for i in range(0, stride, WIDTH):
+            u, v, at = load(left, i), load(right, i), j * stride + i
+            w, x = load(rows, at), load(rows, at + stride)
+            y, z = load(rows, at + 2 * stride), load(rows, at + 3 * stride)
+            a, b, c, d = a + w * u, b + x * u, c + y * u, d + z * u
+            e, f, g, h = e + w * v, f + x * v, g + y * v, h + z * v
+        on_left[j], on_left[j + 1], on_left[j + 2], on_left[j + 3] = four_totals(a, b, c, d)
+        on_right[j], on_right[j + 1], on_right[j + 2], on_right[j + 3] = four_totals(e, f, g, h)
 
 
 @inlined
@@ -66,6 +96,25 @@ def peak(values: Floats) -> float:
     for i in range(0, len(values), WIDTH):
         best = larger(magnitude(load(values, i)), best)
     return largest(best)
+
+
+@inlined
+def first_largest(values: Floats, count: int, margin: float) -> int:
+    """Where the first value within `margin` of the largest is, or -1 if none exceeds `margin`.
+
+    The entries from `count` to the next multiple of WIDTH must not be positive.
+    """
+    best = spread(0.0)
+    for i in range(0, count, WIDTH):
+        best = larger(load(values, i), best)
+    top = largest(best)
+    for start in range(0, count if top > margin else 0, 64):
+        close = 0
+        for i in range(start, min(start + 64, count), WIDTH):
+            close |= (exceeding(top - margin, load(values, i)) ^ (2**WIDTH - 1)) << (i - start)
+        if close:
+            return start + lowest_bit(close)
+    return -1
 
 
 @step

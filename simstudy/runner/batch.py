@@ -1,5 +1,6 @@
 """One data set, from drawing it to measuring the fits, for scenarios that differ only in y."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -22,6 +23,7 @@ class Design:
 
     def __init__(self, process: Process) -> None:
         self._process, self._known = process, Memo()
+        self._storage: defaultdict[tuple[bool, bool], Memo] = defaultdict(Memo)
 
     def forget(self) -> None:
         self._known = Memo()
@@ -31,7 +33,8 @@ class Design:
 
     def columns(self, streams: Streams, intercept: bool, standardize: bool) -> Columns:
         def scale() -> Columns:
-            return Columns(self.raw(streams), intercept, standardize, self._process.layout.names)
+            names, storage = self._process.layout.names, self._storage[intercept, standardize]
+            return Columns(self.raw(streams), intercept, standardize, names, storage)
 
         return self._known.shared((intercept, standardize), scale)
 
@@ -83,7 +86,9 @@ class Batch:
             sample.streams,
             self._ids,
             population.sigmas,
-            lambda: Truth(sample.F, sample.signals, population.rankings, population.direction_of),
+            lambda: Truth(
+                sample.shapes, population.rankings, population.shape_of, population.multiples
+            ),
             lambda: (sample.validation.columns, sample.validation.Y),
             explain,
         )

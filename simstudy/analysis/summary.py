@@ -122,7 +122,7 @@ def _figures(moments: Moments) -> tuple[Floats, Floats, Ints]:
     return moments.mean, moments.mcse, moments.count
 
 
-def _compute(folder: Folder, manifest: Manifest) -> Summary:
+def summarise_rows(folder: Folder, manifest: Manifest) -> Summary:
     summary = Summary([], [], 0, 0, 0, [])
     if manifest.estimators:
         tally = _Tally(manifest, "replications", summary)
@@ -144,7 +144,7 @@ def summarise(folder: Folder, manifest: Manifest) -> Summary:
             cached["estimates"] = [Estimate(*row) for row in cached["estimates"]]
             cached["failures"] = [Failure(*row) for row in cached["failures"]]
             return Summary(**cached)
-    return _compute(folder, manifest)
+    return summarise_rows(folder, manifest)
 
 
 def largest_mcse(summary: Summary, measure: str) -> float:

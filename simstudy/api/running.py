@@ -3,7 +3,8 @@
 import math
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -16,6 +17,7 @@ from simstudy.core.errors import InputError
 if TYPE_CHECKING:
     from simstudy.api.results import Results
     from simstudy.runner.forecast import Forecast
+    from simstudy.runner.forks import ForkServer
     from simstudy.runner.session import Session
     from simstudy.runner.workers import Workers
 
@@ -57,6 +59,17 @@ def run(config: Source, *, dry_run: bool = False, **options: Any) -> "Results | 
     return results
 
 
+def run_as_program(configs: Sequence[Source], options: RunOptions) -> "Generator[Results]":
+    """For a process that has just started, and so can safely fork."""
+    from simstudy.runner import forks
+
+    if options.scheduler or not forks.AVAILABLE:
+        yield from Run(configs, options).execute(isolated=True)
+        return
+    with closing(forks.ForkServer()) as server:
+        yield from Run(configs, options).execute(isolated=True, server=server)
+
+
 class Run:
     """Several studies under one set of options. Making it validates them all."""
 
@@ -84,11 +97,11 @@ class Run:
         jobs = self.options.jobs or usable_cores()
         return [forecast(self._session(study), jobs) for study in self.studies]
 
-    def execute(self, isolated: bool) -> "Iterator[Results]":
+    def execute(self, isolated: bool, server: "ForkServer | None" = None) -> "Iterator[Results]":
         """Unless `isolated`, one job, or a moment's work, runs in this process."""
         from simstudy.api.results import Results
 
-        with self._workers(isolated) as workers:
+        with self._workers(isolated, server) as workers:
             sessions = [self._session(study) for study in self.studies]
             for session in sessions:
                 for note in session.study.notes:
@@ -117,11 +130,13 @@ class Run:
             study, Folder(Path(given.results, study.name)), options, Progress(given.quiet)
         )
 
-    def _workers(self, isolated: bool) -> "Workers":
-        from simstudy.runner.workers import Cluster, Processes, Workers, usable_cores
+    def _workers(self, isolated: bool, server: "ForkServer | None") -> "Workers":
+        from simstudy.runner.workers import Cluster, Forks, Processes, Workers, usable_cores
 
         if self.options.scheduler:
             return Cluster(self.options.scheduler)
+        if server:
+            return Forks(self.options.jobs or usable_cores(), server)
         if self.options.jobs == 1 and not isolated:
             return Workers()
         chosen = isolated or self.options.jobs or any(study.runs_code for study in self.studies)

@@ -11,6 +11,7 @@ import typer
 from simstudy.cli import data, reading, running
 from simstudy.cli.shared import BAD_INPUT, FAULT, INTERRUPTED, say
 from simstudy.core.errors import InputError, SimstudyError
+from simstudy.core.memory import tune_memory
 from simstudy.version import __version__
 
 app = typer.Typer(
@@ -54,7 +55,7 @@ def _program(
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would slow the workers.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps much more.
-    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    tune_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

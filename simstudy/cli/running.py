@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +22,7 @@ from simstudy.cli.shared import (
 
 if TYPE_CHECKING:
     from simstudy.api.results import Results
-    from simstudy.api.running import Run
+    from simstudy.api.running import RunOptions
 
 Reps = Annotated[
     int | None, typer.Option(metavar="N", help="Replications, in place of the config's.")
@@ -82,11 +82,11 @@ def run(
     from simstudy.api.running import Run, RunOptions
 
     plain = reps, seed, jobs, changes or (), results, quiet, fresh, redo or ()
-    plan = Run(configs, RunOptions(*plain, max_time, until, shard, scheduler))
+    options = RunOptions(*plain, max_time, until, shard, scheduler)
     if dry_run:
-        printing.forecasts(plan.forecasts())
+        printing.forecasts(Run(configs, options).forecasts())
     else:
-        raise typer.Exit(_status(_execute(plan, tables=not quiet)))
+        raise typer.Exit(_status(_execute(configs, options, tables=not quiet)))
 
 
 def reproduce(
@@ -107,10 +107,10 @@ def reproduce(
     """
     from simstudy.api.catalogue import paper_studies
     from simstudy.api.results import plot_all
-    from simstudy.api.running import Run, RunOptions
+    from simstudy.api.running import RunOptions
 
     options = RunOptions(reps, seed, jobs, results=results, quiet=quiet, fresh=fresh)
-    studies = _execute(Run(paper_studies(), options), tables=False)
+    studies = _execute(paper_studies(), options, tables=False)
     with _interruptible():
         printing.written(plot_all(studies, figures, formats, jobs=jobs))
         for study in studies:
@@ -144,11 +144,13 @@ def _interruptible() -> Iterator[None]:
         raise typer.Exit(INTERRUPTED) from None
 
 
-def _execute(plan: "Run", tables: bool) -> "list[Results]":
+def _execute(configs: list[str], options: "RunOptions", tables: bool) -> "list[Results]":
+    from simstudy.api.running import run_as_program
+
     studies, started = [], time.monotonic()
-    with _interruptible():
-        for study in plan.execute(isolated=True):
-            printing.finished(study, time.monotonic() - started, plan.options, tables)
+    with _interruptible(), closing(run_as_program(configs, options)) as finished:
+        for study in finished:
+            printing.finished(study, time.monotonic() - started, options, tables)
             studies.append(study)
             started = time.monotonic()
     return studies

@@ -4,15 +4,17 @@ import math
 import re
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from simstudy.analysis.finishing import finalise
-from simstudy.analysis.summary import largest_mcse, summarise
+from simstudy.analysis.summary import Summary, largest_mcse, summarise
 from simstudy.config.study import Study
 from simstudy.core import names
 from simstudy.core.columns import POOLED, STANDARD_MEASURES
 from simstudy.core.errors import InputError, SimstudyError
+from simstudy.runner.following import Follower
 from simstudy.runner.opening import (
     delete_for_redo,
     directions_of,
@@ -86,12 +88,12 @@ class Session:
             with writer.turn() as alone:
                 self._open(alone)
             while True:
-                self._work(workers)
+                summary = self._work(workers)
                 with writer.turn() as alone:
                     if not alone:  # The last shard to finish writes the summary.
                         writer.leave()
                         return self.outcome
-                    if self._conclude():
+                    if self._conclude(summary):
                         writer.leave()
                         return self.outcome
 
@@ -123,21 +125,25 @@ class Session:
         self.manifest = replace(self.manifest, replications=replications)
         self.folder.write_manifest(self.manifest, directions_of(self.study)[1])
 
-    def _work(self, workers: Workers) -> None:
+    def _work(self, workers: Workers) -> Summary | None:
+        """Compute what is missing. Returns the summary, if that was made along the way."""
         queues = plan(self.study, self.manifest, self.folder, self.options.shard)
         self._set_aside_damaged()
         if not queues:
-            return
+            return None
         self.folder.summary_file.unlink(missing_ok=True)  # It is about to be out of date.
         schedule = Schedule(queues, workers, self.options.deadline)
-        self.observer.begin(self.study.name, sum(len(queue) * queue.rows_each for queue in queues))
-        try:
-            self._store(schedule, queues)
-        finally:
-            self.observer.end()
-        self.outcome = self.outcome._replace(stopped_early=schedule.unfinished)
+        follows = workers.parallel and self.options.shard.of == 1
+        with Follower(self.folder, queues) if follows else nullcontext() as follower:
+            self.observer.begin(self.study.name, sum(len(one) * one.rows_each for one in queues))
+            try:
+                self._store(schedule, queues, follower)
+            finally:
+                self.observer.end()
+            self.outcome = self.outcome._replace(stopped_early=schedule.unfinished)
+            return follower.summary() if follower else None
 
-    def _store(self, schedule: Schedule, queues: list[Queue]) -> None:
+    def _store(self, schedule: Schedule, queues: list[Queue], follower: Follower | None) -> None:
         # Failures wait for the first success. If none comes, the fault is in the set-up, and a
         # folder full of errors would only have to be deleted.
         proven = any(self.folder.parts(table) for table in self.manifest.current_tables)
@@ -147,26 +153,30 @@ class Session:
             proven = proven or not result.all_failed
             self.observer.advance(result.rows, schedule.seconds_left())
             if proven:
-                self._write(held)
+                self._write(held, follower)
             elif _is_hopeless(held, queues, time.monotonic() - started):
                 break
         if held:
             lead = f"every fit failed, so {self.folder.path} holds no rows"
             raise SimstudyError(f"{lead}. The first error:\n{held[0].first_error}")
 
-    def _write(self, results: list[TaskResult]) -> None:
+    def _write(self, results: list[TaskResult], follower: Follower | None) -> None:
         while results:
             result = results.pop()
-            for table, content in result.parts.items():
-                self.folder.write_part(table, min(result.done), content)
+            paths = {
+                table: self.folder.write_part(table, min(result.done), content)
+                for table, content in result.parts.items()
+            }
+            if follower:
+                follower.wrote(paths, result.done)
             self.outcome = Outcome(
                 self.outcome.computed + result.rows, self.outcome.failed + result.failed
             )
 
-    def _conclude(self) -> bool:
+    def _conclude(self, summary: Summary | None) -> bool:
         """Summarise, and say whether the run is over."""
         self.manifest = self.folder.manifest()  # Another shard may have added to it.
-        summary = summarise(self.folder, self.manifest)
+        summary = summary or summarise(self.folder, self.manifest)
         if self._set_aside_damaged():
             return False
         finalise(self.folder, self.manifest, summary)

@@ -3,30 +3,22 @@
 import os
 import time
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from simstudy.core.errors import InputError, SimstudyError, describe
+from simstudy.runner.forks import ForkedWorker, ForkServer, WorkerDied
 from simstudy.runner.task import Task, TaskResult, run_task
-from simstudy.runner.worker_setup import set_up
-
-_WORKER_ENVIRONMENT = {
-    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")},
-    "VECLIB_MAXIMUM_THREADS": "1",
-    # Each data set's arrays reuse the memory of the last, which glibc would otherwise give back.
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_TRIM_THRESHOLD_": str(2**26),
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-}
+from simstudy.runner.worker_setup import ENVIRONMENT, set_up
 
 
 class Workers:
     """Runs tasks in this process. Use it and its subclasses as context managers."""
 
     overlaps = False  # Whether `submit` returns before the task is done
+    parallel = False  # Whether the run may use more than one core
 
     def slots(self) -> int:
         """How many tasks can be under way at once."""
@@ -62,6 +54,7 @@ class Processes(Workers):
     def __init__(self, jobs: int, head_start: float = 0.0) -> None:
         """The first `head_start` seconds of work run here: starting workers takes about as long."""
         self._jobs, self._head_start, self.overlaps = jobs, head_start, head_start <= 0
+        self.parallel = jobs > 1
         self._latest: dict[Any, Future[TaskResult]] = {}  # Each pool's latest task
 
     def slots(self) -> int:
@@ -73,20 +66,24 @@ class Processes(Workers):
             self._head_start -= future.result().seconds
             self.overlaps = self._head_start <= 0
             return future
-        from joblib.externals import loky
-
-        for pool, future in self._latest.items():
-            if future.done():
-                with suppress(loky.BrokenProcessPool):
-                    self._latest[pool] = pool.submit(run_task, task)
-                    return self._latest[pool]
+        for pool in [pool for pool, future in self._latest.items() if future.done()]:
+            try:
+                self._latest[pool] = pool.submit(run_task, task)
+                return self._latest[pool]
+            except Exception as error:
+                if not self.died(error):
+                    raise
                 del self._latest[pool]
-                break
-        pool = loky.ProcessPoolExecutor(
-            1, initializer=set_up, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
-        )
+        pool = self._new_pool()
         self._latest[pool] = pool.submit(run_task, task)
         return self._latest[pool]
+
+    def _new_pool(self) -> Any:
+        from joblib.externals import loky
+
+        return loky.ProcessPoolExecutor(
+            1, initializer=set_up, initargs=(os.getpid(),), env=ENVIRONMENT
+        )
 
     def died(self, error: BaseException) -> bool:
         from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -103,10 +100,27 @@ class Processes(Workers):
         self._latest.clear()
 
 
+class Forks(Processes):
+    """Processes that start at once. Closing their server ends them."""
+
+    def __init__(self, jobs: int, server: ForkServer) -> None:
+        super().__init__(jobs)
+        self._server = server
+
+    def _new_pool(self) -> ForkedWorker:
+        return self._server.new_worker()
+
+    def died(self, error: BaseException) -> bool:
+        return isinstance(error, WorkerDied)
+
+    def close(self) -> None:
+        pass
+
+
 class Cluster(Workers):
     """Tasks carry their data and code, and results come back as bytes, so no disk is shared."""
 
-    overlaps = True
+    overlaps = parallel = True
 
     def __init__(self, address: str) -> None:
         try:

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -81,19 +81,24 @@ class Folder:
     def read(
         self, table: str, columns: Sequence[str] | None = None, skip: Sequence[str] = ()
     ) -> Iterator[tuple[Path, Rows]]:
-        for path in self.parts(table):
+        for path in self._in_order(table):
             try:
                 yield path, parquet.decode(path, columns, skip)
             except parquet.DamagedPart:
                 self.damaged[path] = None
 
-    def write_part(self, table: str, first_replication: int, content: bytes) -> None:
-        name = f"part-{first_replication:08d}-{secrets.token_hex(8)}.parquet"
-        write_file(self.path / table / name, content)
+    def _in_order(self, table: str) -> Iterable[Path]:
+        return self.parts(table)
+
+    def write_part(self, table: str, first_replication: int, content: bytes) -> Path:
+        path = self.path / table / f"part-{first_replication:08d}-{secrets.token_hex(8)}.parquet"
+        write_file(path, content)
+        return path
 
     def set_aside_damaged(self) -> list[Path]:
         """Hide unreadable parts from every reader, without deleting them."""
-        damaged, self.damaged = list(self.damaged), {}
+        damaged = list(self.damaged)
+        self.damaged.clear()
         for path in damaged:
             path.replace(path.with_name(f".{path.name}.damaged"))
         return damaged

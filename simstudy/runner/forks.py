@@ -1,0 +1,110 @@
+"""Workers forked from a server that loads the numerics once, while the configs are being read.
+
+The server is itself forked before the program has threads, locks or a user's code, which is what
+makes forking safe. When the program ends, in whatever way, the server kills the workers.
+"""
+
+import importlib
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, NoReturn
+
+from simstudy.core.errors import SimstudyError, describe
+from simstudy.runner.worker_setup import ENVIRONMENT, settle_in
+
+AVAILABLE = sys.platform == "linux"  # The system libraries of macOS do not survive a fork.
+
+
+class WorkerDied(SimstudyError):
+    def __str__(self) -> str:
+        return "a worker process died"
+
+
+class ForkedWorker:
+    """A pool of one."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._waiter = pipe, ThreadPoolExecutor(1)
+
+    def submit(self, function: Callable[[Any], Any], argument: Any) -> "Future[Any]":
+        try:
+            self._pipe.send((function, argument))
+        except OSError:
+            raise WorkerDied from None
+        return self._waiter.submit(self._answer)
+
+    def _answer(self) -> Any:
+        try:
+            answer = self._pipe.recv()
+        except (EOFError, OSError):
+            raise WorkerDied from None
+        if isinstance(answer, SimstudyError):
+            raise answer
+        return answer
+
+
+class ForkServer:
+    def __init__(self) -> None:
+        self._requests, theirs = socket.socketpair()
+        self._pid, self._used = _fork(lambda: _serve(theirs), self._requests), False
+        theirs.close()
+
+    def new_worker(self) -> ForkedWorker:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._requests, [b"."], [theirs.fileno()])
+        self._used = True
+        return ForkedWorker(Connection(ours.detach()))
+
+    def close(self) -> None:
+        """Returns once every worker has gone."""
+        if not self._used:  # It may be busy loading.
+            os.kill(self._pid, signal.SIGKILL)
+        self._requests.close()
+        os.waitpid(self._pid, 0)
+
+
+def _fork(main: Callable[[], None], unwanted: socket.socket) -> int:
+    def child() -> NoReturn:
+        try:
+            unwanted.close()
+            main()
+        finally:
+            os._exit(0)
+
+    return os.fork() or child()
+
+
+def _serve(requests: socket.socket) -> None:
+    os.environ.update(ENVIRONMENT)
+    settle_in()
+    for module in ("runner.task", "kernels.noise", "kernels.quantile", "kernels.oracle"):
+        with suppress(Exception):  # A worker will meet the fault again, and can report it.
+            importlib.import_module(f"simstudy.{module}")
+    workers = []
+    try:
+        while descriptors := socket.recv_fds(requests, 1, 1)[1]:
+            with Connection(descriptors[0]) as pipe:
+                workers.append(_fork(lambda: _work(pipe), requests))
+    finally:
+        for worker in workers:
+            os.kill(worker, signal.SIGKILL)
+        for worker in workers:
+            os.waitpid(worker, 0)
+
+
+def _work(pipe: Connection) -> None:
+    os.set_inheritable(pipe.fileno(), False)
+    while True:
+        try:
+            function, argument = pipe.recv()
+            answer = function(argument)
+        except Exception as error:
+            answer = SimstudyError(describe(error))
+        pipe.send(answer)

@@ -1,6 +1,6 @@
 """The norm of the mean error, with a jackknife over blocks of replications."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class _Totals:
         """Of `count` runs of BLOCKS keys from `start`: which have any sum, and their sums."""
         if self._dense is not None:
             sums = self._dense[start : start + count * BLOCKS].reshape(count, BLOCKS)
-            used = np.flatnonzero(sums.any(axis=1))
+            used = np.einsum("ij,ij->i", sums, sums).nonzero()[0]
             return used, sums[used]
         self._gather()
         entries = slice(*self._keys[0].searchsorted([start, start + count * BLOCKS]))
@@ -70,30 +70,37 @@ class BiasSums:
         keys += sparse.support * np.int64(BLOCKS)
         self._totals.add(keys, sparse.coef)
 
-    def pseudo_values(self, cell: int, theta: Floats) -> Floats:
-        """A row each for `bias` and `bias_corrected`, and a column per block.
+    def pseudo_values(self, thetas: Iterable[Floats]) -> Floats:
+        """`bias` and `bias_corrected`, by blocks, by cells; `thetas` has one for each cell.
 
-        Their mean is the estimate, and their standard error the jackknife's.
+        Their mean over blocks is the estimate, and their standard error the jackknife's.
         """
-        values, blocks = np.full((2, BLOCKS), np.nan), slice(cell * BLOCKS, (cell + 1) * BLOCKS)
-        used = self._counts[blocks] > 0
-        counts, squares = self._counts[blocks][used], self._squares[blocks][used]
+        counts, squares = self._counts.reshape(-1, BLOCKS), self._squares.reshape(-1, BLOCKS)
+        # In each row: without each block in turn, and last with all of them.
+        counts, squares = (
+            both.sum(axis=1, keepdims=True) - np.pad(both, ((0, 0), (0, 1)))
+            for both in (counts, squares)
+        )
+        shares = 1 / np.where(counts > 0, counts, np.nan)
+        squared_bias = np.array([self._squared_bias(*pair, shares) for pair in enumerate(thetas)])
+        variance = (squares - counts * squared_bias).clip(0) / np.maximum(counts - 1, 1)
+        biases = np.sqrt([squared_bias, (squared_bias - variance * shares).clip(0)])
+        used = counts[:, :-1] < counts[:, -1:]
+        blocks = used.sum(axis=1, keepdims=True)
+        others = np.where(used & (blocks > 1), biases[..., :-1], 0.0)
+        spread = others.sum(axis=2, keepdims=True) / blocks.clip(1) - others
+        return np.where(used, biases[..., -1:] + (blocks - 1) * spread, np.nan).transpose(0, 2, 1)
+
+    def _squared_bias(self, cell: int, theta: Floats, shares: Floats) -> Floats:
         columns, sums = self._totals.rows(int(self._starts[cell]), len(theta))
-        errors = sums[:, used].T - counts[:, None] * theta[columns]
-        missed, total = (np.delete(theta, columns) ** 2).sum(), errors.sum(axis=0)
-        if len(counts):
-            values[:, used] = _biases(total[None], missed, counts.sum(), squares.sum())
-        if len(counts) > 1:
-            others = _biases(total - errors, missed, counts.sum() - counts, squares.sum() - squares)
-            values[:, used] += (len(counts) - 1) * (others.mean(axis=1, keepdims=True) - others)
-        return values
-
-
-def _biases(error_sums: Floats, missed: float, counts: Floats, squares: Floats) -> Floats:
-    """`missed` is the squared length of theta on the columns that were never selected."""
-    squared_bias = np.einsum("ij,ij->i", error_sums, error_sums) / counts**2 + missed
-    variance = (squares - counts * squared_bias).clip(0) / np.maximum(counts - 1, 1)
-    return np.sqrt([squared_bias, (squared_bias - variance / counts).clip(0)])
+        never = theta.copy()  # On the columns that no fit selected
+        never[columns] = 0.0
+        means = np.empty((len(columns), BLOCKS + 1))
+        means[:, -1] = np.einsum("ij->i", sums)
+        np.subtract(means[:, -1:], sums, out=means[:, :-1])
+        means *= shares[cell]
+        means -= theta[columns, None]
+        return np.einsum("ij,ij->j", means, means) + np.einsum("i,i", never, never)
 
 
 def theta_of(manifest: Manifest, directions: Mapping[str, Floats], scenario: int) -> Floats:

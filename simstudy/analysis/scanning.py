@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.bias import BLOCKS, BiasSums, theta_of
+from simstudy.analysis.bias import BiasSums, theta_of
 from simstudy.arrays import Floats, Ints
 from simstudy.core.columns import POOLED
 from simstudy.store.folder import Folder
@@ -51,13 +51,11 @@ def pooled_values(
 ) -> dict[str, Floats]:
     """Pseudo-values of the bias measures, blocks by cells. `also` gets to see each window."""
     directions = folder.directions()
-    values = np.empty((len(POOLED), BLOCKS, Cells(manifest, "replications").count))
     sums = BiasSums(manifest)
     for window in table_windows(folder, manifest, "replications", coefficients=True):
         sums.add(window.rows)
         if also:
             also(window)
-    for cell in range(values.shape[2]):
-        theta = theta_of(manifest, directions, cell // len(manifest.estimators))
-        values[:, :, cell] = sums.pseudo_values(cell, theta)
+    thetas = (theta_of(manifest, directions, scenario) for scenario in range(len(manifest.ids)))
+    values = sums.pseudo_values(theta for theta in thetas for _ in manifest.estimators)
     return dict(zip(POOLED, values, strict=True))

@@ -84,7 +84,8 @@ def unscaled(problem: Problem, fits: Fits) -> tuple[Sparse, Floats]:
     columns, sparse = problem.columns, fits.sparse
     coef, offsets = np.empty(len(sparse.coef)), problem.means[fits.responses]
     kernels.scoring.to_original_units(sparse, columns.means, columns.scales, coef, offsets)
-    return Sparse(sparse.indptr, sparse.support, coef), offsets
+    # The copy frees the solver's buffer, which has room for the largest possible model.
+    return Sparse(sparse.indptr, sparse.support.copy(), coef), offsets
 
 
 def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Estimates:
@@ -100,8 +101,8 @@ def mean_squared_errors(
     columns: Floats, targets: Floats, responses: Ints, sparse: Sparse, offsets: Floats
 ) -> Floats:
     """Of each fit's predictions from `columns`, against its response's row of `targets`."""
-    out, work = np.empty(len(responses)), np.empty(columns.shape[1])
-    kernels.scoring.mean_squared_errors(columns, targets, responses, sparse, offsets, work, out)
+    out = np.empty(len(responses))
+    kernels.scoring.mean_squared_errors(columns, targets, responses, sparse, offsets, out)
     return out
 
 

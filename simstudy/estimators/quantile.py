@@ -13,8 +13,10 @@ from simstudy.estimators.problem import Columns
 if TYPE_CHECKING:
     from simstudy.kernels.quantile import Sampler
 
-_MOST_ROUNDS = 3000  # The mass grows by 30% a round, so any alpha reaches 1 within these.
-_MARGIN = 1.5  # Over the precision that would just match that of the plain draws
+_PILOT = 256  # A level that may yet prove too high gets no more draws than this.
+_NO_DRAWS = np.empty((2, 0))
+_MOST_ROUNDS = 3000  # The mass grows by 30% a round, so the level falls below 1 within these.
+_MARGIN = 1.3  # Over the precision that would just match that of the plain draws
 
 
 def analytic_bound(columns: Columns, alpha: float) -> float:
@@ -44,25 +46,28 @@ def _quantile(sampler: "Sampler", stream: Stream, alpha: float, draws: int) -> f
     variance alpha (1 - alpha) / draws, and these go on until theirs is lower.
     """
     allowed, tile = alpha * (1 - alpha) / draws / _MARGIN, kernels.quantile.TILE
+    plain = padded(math.ceil(_MARGIN * draws), tile)
     mass = 1.4 * alpha  # Enough for columns that are close to independent
-    level, found = None, np.empty((2, 0))
+    found, count = _NO_DRAWS, min(draws * alpha / 4, _PILOT)
     for _ in range(_MOST_ROUNDS):
-        if level is None:
-            mass = mass if mass < 0.7 else 1.0  # Plain draws, which always suffice
+        if found is _NO_DRAWS:
             level = kernels.quantile.level_for(sampler.sds, mass, sampler.cumulative)
-            count = _MARGIN * draws * (1 if mass == 1 else mass / 6)
+        if level < 1 or count > plain:
+            break
         found = _more(sampler, stream, level, found, padded(math.ceil(count), tile))
         quantile, variance, chance = kernels.quantile.estimate(found[0], found[1], alpha)
-        if mass < 1 and chance <= 1.05 * alpha:
+        variance += (mass / found.shape[1]) ** 2  # As if one draw of full weight had been missed
+        if chance <= 1.1 * alpha:
             # The level was too high: correlated columns tend to exceed it together.
             alone = chance / mass
-            mass = max(alpha * (1.9 - 0.5 * alone) / alone, 1.3 * mass)
-            level, found = None, found[:, :0]
-        elif mass < 1 and variance > allowed:
-            count = found.shape[1] * variance / allowed
+            mass = max(alpha * (2.2 - 0.7 * alone) / alone, 1.3 * mass)
+            found, count = _NO_DRAWS, min(draws * mass / 3, _PILOT)
+        elif variance > allowed:
+            count = found.shape[1] * min(variance / allowed, 2)
         else:
-            break
-    return quantile
+            return quantile
+    found = _more(sampler, stream, 0.0, _NO_DRAWS, plain)
+    return kernels.quantile.estimate(found[0], found[1], alpha)[0]
 
 
 def _more(sampler: "Sampler", stream: Stream, level: float, found: Floats, count: int) -> Floats:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba.core import event
 from numba.core.types.misc import unliteral
 from platformdirs import user_cache_path
@@ -58,12 +58,28 @@ def kernel(function: Function) -> Function:
         compiled = numba.njit(cache=_CACHE is not None, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
-    # Before it loads from its cache, numba readies its whole compiler, which imports SciPy. These
-    # kernels use none of that, and skipping it is a quarter of a worker's start-up.
-    cache: Any = getattr(compiled, "_cache", None)
-    if hasattr(cache, "_load_overload"):
-        cache.load_overload = cache._load_overload
+    _hasten_loading(getattr(compiled, "_cache", None))
     return compiled
+
+
+def _hasten_loading(cache: Any) -> None:
+    """Skip what numba does so that other code can be compiled against a cached kernel.
+
+    No code is, and it is half of a worker's start-up. These are numba's internals, hence the guard.
+    """
+    if not hasattr(cache, "_load_overload"):
+        return
+    save = cache.save_overload
+
+    def save_without_source(signature: Any, compiled: Any) -> None:
+        stub = ir.Module()  # numba needs the names that the machine code defines.
+        for function in compiled.library.get_defined_functions():
+            ir.GlobalVariable(stub, ir.IntType(8), function.name).initializer = ir.IntType(8)(0)
+        compiled.library._shared_module = binding.parse_assembly(str(stub))
+        save(signature, compiled)
+
+    cache.save_overload = save_without_source
+    cache.load_overload = cache._load_overload  # This one does not ready the whole compiler.
 
 
 def step(function: Function, **options: Any) -> Function:

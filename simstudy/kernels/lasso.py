@@ -124,11 +124,17 @@ def remove(factor: Factor, active: Active, gap: int) -> None:
 def aim(factor: Factor, active: Active, scores: Floats) -> None:
     """Solve for the target afresh."""
     clear(active.target, len(active.target))  # Products with it run on past the last member.
+    members, bounds, sign, coef, pull = (
+        factor.members,
+        active.bounds,
+        active.sign,
+        active.coef,
+        active.pull,
+    )
     for i in range(factor.size[0]):
-        column = factor.members[i]
-        if active.coef[i] != 0:
-            active.sign[i] = math.copysign(1.0, active.coef[i])
-        active.pull[i] = scores[column] - active.bounds[column] * active.sign[i]
+        column = np.uint64(members[i])
+        sign[i] = math.copysign(1.0, coef[i]) if coef[i] != 0 else sign[i]
+        pull[i] = scores[column] - bounds[column] * sign[i]
     solve(factor.rows, factor.size[0], active.pull, active.target)
 
 
@@ -137,12 +143,15 @@ def walk_to_target(factor: Factor, active: Active, negligible: float) -> None:
     """Move to the target, dropping each penalised member that reaches zero on the way."""
     coef, target = active.coef, active.target
     for _ in range(factor.size[0] + 1):
-        first, share = -1, math.inf
-        for i in range(factor.size[0]):
-            if target[i] * active.sign[i] <= negligible and active.bounds[factor.members[i]] > 0:
+        size, first, share = factor.size[0], -1, math.inf
+        for at in range(0, size, WIDTH):
+            lanes = exceeding(load(target, at) * load(active.sign, at), negligible)
+            lanes = ~lanes & ((1 << min(size - at, WIDTH)) - 1)
+            while lanes:
+                i, lanes = at + lowest_bit(lanes), lanes & (lanes - 1)
                 here = abs(coef[i])
                 reached = here / (here + abs(target[i])) if here > 0 else 0.0
-                if reached < share:
+                if reached < share and active.bounds[factor.members[i]] > 0:
                     first, share = i, reached
         if first < 0:
             break
@@ -155,14 +164,14 @@ def walk_to_target(factor: Factor, active: Active, negligible: float) -> None:
 @step
 def _drift(factor: Factor, active: Active) -> float:
     """Store each member's departure from stationarity in `factor.spare`; return the largest."""
-    worst = 0.0
+    members, drift, ridge, worst = factor.members, factor.spare, factor.ridge, 0.0
+    gradient, bounds, sign, coef = active.gradient, active.bounds, active.sign, active.coef
     for i in range(factor.size[0]):
-        column = factor.members[i]
-        slope = active.bounds[column] * active.sign[i] + factor.ridge[column] * active.coef[i]
-        factor.spare[i] = active.gradient[column] - slope
-        active.gradient[column] = math.nan  # Keeps members out of the search for candidates.
-        if not abs(factor.spare[i]) <= worst:
-            worst = abs(factor.spare[i])
+        column = np.uint64(members[i])
+        drift[i] = gradient[column] - (bounds[column] * sign[i] + ridge[column] * coef[i])
+        gradient[column] = math.nan  # Keeps members out of the search for candidates.
+        if not abs(drift[i]) <= worst:
+            worst = abs(drift[i])
     return worst
 
 

@@ -48,8 +48,8 @@ def new_sampler(Z: Floats, n: int) -> Sampler:
 
 @kernel
 def level_for(sds: Floats, mass: float, cumulative: Floats) -> float:
-    """A level that about `mass` columns exceed on average. A mass of 1 or more gives level 0."""
-    level = math.sqrt(2 * math.log(len(sds) / mass)) if mass < 1 else 0.0
+    """A level that about `mass` columns exceed on average, or else one below 1."""
+    level = math.sqrt(2 * math.log(max(len(sds) / mass, 1.0)))
     for attempt in range(50):
         expected, chance = 0.0, 0.0
         for j in range(len(sds)):
@@ -57,7 +57,7 @@ def level_for(sds: Floats, mass: float, cumulative: Floats) -> float:
                 chance = math.erfc(level / sds[j] / math.sqrt(2)) if sds[j] > 0 else 0.0
             expected += chance
             cumulative[j] = expected
-        if level == 0 or abs(expected - mass) < 0.01 * mass or attempt == 49:
+        if level < 1 or abs(expected - mass) < 0.01 * mass or attempt == 49:
             break
         level = max(level + math.log(expected / mass) / (level + 1), level / 2)
     return level
@@ -144,12 +144,12 @@ def estimate(maxima: Floats, weights: Floats, alpha: float) -> tuple[float, floa
     low, high = 0.0, peak(maxima)
     for _ in range(24):  # As many halvings as the maxima have bits
         middle = (low + high) / 2
-        low, high = (
-            (middle, high) if _chance_above(maxima, weights, middle) > alpha else (low, middle)
-        )
-    squares = 0.0
+        if _chance_above(maxima, weights, middle) > alpha:
+            low = middle
+        else:
+            high = middle
+    squares, before = 0.0, weights[0] * (maxima[0] > low)
     for row in range(1, len(maxima)):  # Neighbours come from neighbouring strata.
-        squares += (
-            weights[row] * (maxima[row] > low) - weights[row - 1] * (maxima[row - 1] > low)
-        ) ** 2
+        share = weights[row] * (maxima[row] > low)
+        squares, before = squares + (share - before) ** 2, share
     return high, squares / 2 / len(maxima) ** 2, _chance_above(maxima, weights, -1.0)

@@ -1,40 +1,57 @@
 """How far sparse fits are from the truth or from held-out data."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse
-from simstudy.kernels.jit import kernel
-from simstudy.kernels.lanes import load, load_first, total
-from simstudy.kernels.vectors import ONES, subtract_rows
+from simstudy.kernels.bundles import bundle
+from simstudy.kernels.jit import inlined, kernel
+from simstudy.kernels.lanes import load, load_first, spread, total
+from simstudy.kernels.vectors import ONES
+
+
+@bundle
+class Truth(NamedTuple):
+    """A row per response. These arrays need no padding."""
+
+    columns: Floats  # X transposed
+    F: Floats
+    thetas: Floats
+    totals: Floats  # Each theta's squared length and number of non-zeros
+
+
+@inlined
+def _mean_squared_error(
+    columns: Floats, target: Floats, fits: Sparse, row: int, offset: float
+) -> float:
+    """The mean of (target - offset - X b)^2, for the coefficients b in a row of `fits`."""
+    n, entries = len(target), range(np.uint64(fits.indptr[row]), np.uint64(fits.indptr[row + 1]))
+    tiled, squares = n - n % (4 * WIDTH), spread(0.0)
+    for at in range(0, tiled, 4 * WIDTH):  # Four running sums hide the latency of each addition.
+        a, b = load(target, at) - offset, load(target, at + WIDTH) - offset
+        c, d = load(target, at + 2 * WIDTH) - offset, load(target, at + 3 * WIDTH) - offset
+        for entry in entries:
+            coef, source = fits.coef[entry], fits.support[entry] * n + at
+            a, b = a - coef * load(columns, source), b - coef * load(columns, source + WIDTH)
+            c = c - coef * load(columns, source + 2 * WIDTH)
+            d = d - coef * load(columns, source + 3 * WIDTH)
+        squares = squares + ((a * a + b * b) + (c * c + d * d))
+    for at in range(tiled, n, WIDTH):
+        a = load_first(target, at, n - at) - offset * load_first(ONES, 0, n - at)
+        for entry in entries:
+            a = a - fits.coef[entry] * load_first(columns, fits.support[entry] * n + at, n - at)
+        squares = squares + a * a
+    return total(squares) / n
 
 
 @kernel
 def mean_squared_errors(
-    columns: Floats,
-    targets: Floats,
-    responses: Ints,
-    fits: Sparse,
-    offsets: Floats,
-    work: Floats,
-    out: Floats,
+    columns: Floats, targets: Floats, responses: Ints, fits: Sparse, offsets: Floats, out: Floats
 ) -> None:
-    """The mean of (target - offset - X b)^2 for each fit b. These arrays need no padding."""
-    n = columns.shape[1]
-    whole, rest = n - n % WIDTH, n % WIDTH
     for row in range(len(responses)):
-        target, start, end = targets[responses[row]], fits.indptr[row], fits.indptr[row + 1]
-        support, coef = fits.support[start:end], fits.coef[start:end]
-        subtract_rows(work[:whole], target, columns, support, coef, end - start)
-        errors = load_first(target, whole, rest) - offsets[row] * load_first(ONES, 0, rest)
-        for entry in range(end - start):
-            errors = errors - coef[entry] * load_first(columns, support[entry] * n + whole, rest)
-        squares = errors * errors
-        for i in range(0, whole, WIDTH):
-            errors = load(work, i) - offsets[row]
-            squares = squares + errors * errors
-        out[row] = total(squares) / n
+        out[row] = _mean_squared_error(columns, targets[responses[row]], fits, row, offsets[row])
 
 
 @kernel
@@ -52,21 +69,14 @@ def to_original_units(
 
 
 @kernel
-def against_truth(
-    fits: Sparse, thetas: Floats, responses: Ints, totals: Floats, distance: Floats, hits: Ints
-) -> None:
-    """Each fit's distance from its theta, and how many of theta's non-zeros it selects.
-
-    `totals` has each theta's squared length and number of non-zeros.
-    """
-    for row in range(len(responses)):
-        theta, square, count = thetas[responses[row]], 0.0, 0
-        missed = totals[responses[row], 0]
-        for entry in range(fits.indptr[row], fits.indptr[row + 1]):
-            true = theta[fits.support[entry]]
+def against_truth(truth: Truth, fits: Sparse, offsets: Floats, out: Floats) -> None:
+    """For each fit: its risk, its distance from theta, and how many true non-zeros it selects."""
+    for row in range(len(offsets)):
+        theta, square, found, hits = truth.thetas[row], 0.0, 0.0, 0
+        for entry in range(np.uint64(fits.indptr[row]), np.uint64(fits.indptr[row + 1])):
+            true = theta[np.uint64(fits.support[entry])]
             square += (fits.coef[entry] - true) ** 2
-            missed -= true * true
-            count += true != 0
-        if count == totals[responses[row], 1]:
-            missed = 0.0
-        distance[row], hits[row] = math.sqrt(square + max(missed, 0.0)), count
+            found, hits = found + true * true, hits + (true != 0)
+        missed = truth.totals[row, 0] - found if hits < truth.totals[row, 1] else 0.0
+        out[0, row] = _mean_squared_error(truth.columns, truth.F[row], fits, row, offsets[row])
+        out[1, row], out[2, row] = math.sqrt(square + max(missed, 0.0)), hits

@@ -25,7 +25,7 @@ class F1(Measure):
 
     def compute(self, outcome: Outcome) -> Values:
         sizes = outcome.estimates.sparse.sizes + outcome.trial.population.totals[:, 1]
-        return np.nan_to_num(ratio(2 * outcome.against_truth()[1], sizes), nan=1.0)
+        return np.nan_to_num(ratio(2 * outcome.true_positives, sizes), nan=1.0)
 
 
 class _OnNewData(Measure):

@@ -10,10 +10,11 @@ from simstudy.arrays import Bools, Floats, Ints
 from simstudy.core.columns import UNDEFINED
 from simstudy.core.component import Component
 from simstudy.data.process import Sample
-from simstudy.estimators.fits import Estimates, mean_squared_errors
+from simstudy.estimators.fits import Estimates
 from simstudy.estimators.problem import Context, Memo, Problem
 
 Values = Floats | Bools | Ints  # One per response; NaN where there is none
+SCORES = ("risk", "l2_error", "true_positives")  # What every fit is measured by
 
 
 class Trial(Memo):
@@ -22,7 +23,10 @@ class Trial(Memo):
     def __init__(self, sample: Sample, problem: Problem, context: Context, lasting: Memo) -> None:
         super().__init__()
         self.sample, self.problem, self.context = sample, problem, context
-        self.population = sample.population
+        self.population = population = sample.population
+        self.truth = kernels.scoring.Truth(
+            sample.columns, sample.F, population.thetas, population.totals
+        )
         self.lasting = lasting  # For what is the same in every replication
         self.errors: dict[int, str] = {}  # Why a response's diagnostic has no value
 
@@ -43,25 +47,20 @@ class Outcome(Memo):
     def __init__(self, trial: Trial, estimates: Estimates) -> None:
         super().__init__()
         self.trial, self.estimates = trial, estimates
+        self.scores = np.empty((len(SCORES), len(estimates.offset)))
+        kernels.scoring.against_truth(trial.truth, estimates.sparse, estimates.offset, self.scores)
 
     @cached_property
     def coef(self) -> Floats:
         return self.estimates.sparse.to_dense(self.trial.problem.p)
 
-    @cached_property
+    @property
     def risk(self) -> Floats:
-        sample, rows = self.trial.sample, self.trial.problem.everyone
-        sparse, offset = self.estimates.sparse, self.estimates.offset
-        return mean_squared_errors(sample.columns, sample.F, rows, sparse, offset)
+        return self.scores[SCORES.index("risk")]
 
-    def against_truth(self) -> tuple[Floats, Ints]:
-        """The distance from theta, and the number of its non-zeros that are selected."""
-        population, rows = self.trial.population, self.trial.problem.everyone
-        distance, hits = np.empty(len(rows)), np.empty(len(rows), np.int64)
-        kernels.scoring.against_truth(
-            self.estimates.sparse, population.thetas, rows, population.totals, distance, hits
-        )
-        return distance, hits
+    @property
+    def true_positives(self) -> Floats:
+        return self.scores[SCORES.index("true_positives")]
 
 
 class Measure(Component):

@@ -9,11 +9,10 @@ from simstudy.config.methods import Method
 from simstudy.config.scenarios import Scenario
 from simstudy.core.streams import Streams
 from simstudy.data.process import Population, Process, Sample
-from simstudy.estimators.fits import Estimates
 from simstudy.estimators.paths import path_in_original_units
 from simstudy.estimators.problem import Columns, Context, Memo, Problem, Truth
 from simstudy.measures.base import Outcome, Trial, Values
-from simstudy.runner.records import Records
+from simstudy.runner.records import Records, Scored
 
 Explain = Callable[[Exception], str]
 
@@ -44,6 +43,7 @@ class Batch:
         self.indexes = indexes  # Into the task's scenarios
         self.scenarios = [scenarios[index] for index in indexes]
         self.first, self._lasting = self.scenarios[0], Memo()
+        self._measures = [(label, one) for label, one in self.first.measures.items() if one]
         self._ids = tuple(scenario.id for scenario in self.scenarios)
 
     @cached_property
@@ -63,7 +63,7 @@ class Batch:
         trial = Trial(sample, problem, self._context(sample, explain), self._lasting)
         for label in records.labels:
             records.add_fits(
-                self.indexes, replication, label, *self._fit(trial, self.first.methods[label])
+                self.indexes, replication, label, self._fit(trial, self.first.methods[label])
             )
         if "diagnostics" in records.missing:
             records.add_diagnostics(self.indexes, replication, *self._diagnose(trial))
@@ -74,7 +74,7 @@ class Batch:
     def fail(self, records: Records, replication: int, reason: str) -> None:
         count = len(self.indexes)
         for label in records.labels:
-            records.add_fits(self.indexes, replication, label, Estimates.failed(count, reason), {})
+            records.add_fits(self.indexes, replication, label, Scored.failed(count, reason))
         if "diagnostics" in records.missing:
             records.add_diagnostics(
                 self.indexes, replication, {}, dict.fromkeys(range(count), reason)
@@ -93,22 +93,14 @@ class Batch:
             explain,
         )
 
-    def _fit(self, trial: Trial, method: Method) -> tuple[Estimates, dict[str, Values]]:
+    def _fit(self, trial: Trial, method: Method) -> Scored:
         try:
             estimates = method.estimator.fit(trial.problem, method.penalty, trial.context)
             outcome = Outcome(trial, estimates)
-            distance, hits = outcome.against_truth()
-            values: dict[str, Values] = {
-                "risk": outcome.risk,
-                "l2_error": distance,
-                "true_positives": hits,
-            }
-            for label, measure in self.first.measures.items():
-                if measure:
-                    values[label] = measure.compute(outcome)
+            measures = {label: measure.compute(outcome) for label, measure in self._measures}
         except Exception as error:
-            return Estimates.failed(len(self.indexes), trial.context.explain(error)), {}
-        return estimates, values
+            return Scored.failed(len(self.indexes), trial.context.explain(error))
+        return Scored(estimates, outcome.scores, measures)
 
     def _diagnose(self, trial: Trial) -> tuple[dict[str, Values], dict[int, str]]:
         values = {}

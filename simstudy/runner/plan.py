@@ -42,6 +42,7 @@ class Queue:
     work: Work
     waiting: Ints
     seconds_each: float | None = None
+    most: int = _FIRST_TASK  # Replications in one task
     suspects: deque[list[int]] = field(default_factory=deque)  # From tasks whose worker died
 
     def __len__(self) -> int:
@@ -56,8 +57,8 @@ class Queue:
         """About `seconds` of work."""
         if self.suspects:
             return Task(self.work, self.suspects.popleft(), TASK_SECONDS)
-        size = _FIRST_TASK if self.seconds_each is None else round(seconds / self.seconds_each)
-        size = min(max(size, 1), len(self.waiting))
+        size = self.most if self.seconds_each is None else round(seconds / self.seconds_each)
+        size = max(min(size, self.most), 1)
         if len(self.waiting) < 1.25 * size:  # Leave no crumb of a task behind.
             size = len(self.waiting)
         taken, self.waiting = self.waiting[:size], self.waiting[size:]
@@ -65,6 +66,7 @@ class Queue:
 
     def settle(self, task: Task, result: TaskResult) -> None:
         self.seconds_each = max(result.seconds / len(result.done), 1e-6)
+        self.most = result.room_for
         if rest := task.replications[len(result.done) :]:
             self.waiting = np.concatenate([rest, self.waiting])
             self.waiting.sort(kind="stable")
@@ -75,7 +77,9 @@ def plan(
 ) -> list[Queue]:
     """Rows of the `ignored` estimators or tables count as missing."""
     stored = {table: Stored(folder, manifest, table, ignored) for table in manifest.current_tables}
-    lacking = np.unique(np.concatenate([table.incomplete() for table in stored.values()]))
+    lacking = np.flatnonzero(
+        np.bincount(np.concatenate([one.incomplete() for one in stored.values()]))
+    )
     lacking = lacking[lacking % shard.of == shard.number - 1]
     groups: dict[object, list[int]] = {}
     for index, scenario in enumerate(study.scenarios):

@@ -1,6 +1,7 @@
 """Collecting a task's results into the rows of its tables."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,20 @@ from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.config.scenarios import Scenario
 from simstudy.core.columns import STANDARD_MEASURES, UNDEFINED, is_reserved
 from simstudy.estimators.fits import Estimates
-from simstudy.measures.base import Values
+from simstudy.measures.base import SCORES, Values
 from simstudy.store.rows import Labels, Rows, select, stack
+
+
+class Scored(NamedTuple):
+    """One estimator's fits to one batch."""
+
+    estimates: Estimates
+    scores: Floats  # A row for each of SCORES
+    measures: dict[str, Values]
+
+    @staticmethod
+    def failed(rows: int, reason: str) -> "Scored":
+        return Scored(Estimates.failed(rows, reason), np.full((len(SCORES), rows), np.nan), {})
 
 
 class _Piece(NamedTuple):
@@ -19,7 +32,7 @@ class _Piece(NamedTuple):
     scenarios: Ints
     replication: int
     label: int
-    values: Mapping[str, Any]
+    values: Mapping[str, Any]  # Of the columns that not every piece need have
     errors: Mapping[int, str]
 
 
@@ -31,31 +44,21 @@ class Records:
             [] if wanted is None else np.flatnonzero(wanted.any(axis=0)).tolist()
         )
         self._pieces: dict[str, list[_Piece]] = {table: [] for table in missing}
-        self._coefs: dict[str, list[Sparse]] = {table: [] for table in missing}
+        self._fits: list[Scored] = []
+        self._paths: list[Sparse] = []
         self.size = 0  # Roughly, in bytes
 
-    def add_fits(
-        self,
-        scenarios: Ints,
-        replication: int,
-        label: int,
-        estimates: Estimates,
-        measures: dict[str, Values],
-    ) -> None:
-        values = {
-            "lam": estimates.lam,
-            "sigma_hat": estimates.sigma_hat,
-            "offset": estimates.offset,
-        }
+    def add_fits(self, scenarios: Ints, replication: int, label: int, scored: Scored) -> None:
+        estimates, _, values = scored
         for name, extra in estimates.extras.items():
-            taken = is_reserved(name) or name in measures or name in self._scenarios[0].columns
-            values[f"own_{name}" if taken else name] = extra
-        piece = _Piece(scenarios, replication, label, values | measures, estimates.errors)
-        sparse = estimates.sparse
-        # The copy frees the solver's buffer, which has room for the largest possible model.
-        self._add(
-            "replications", piece, Sparse(sparse.indptr, sparse.support.copy(), sparse.coef.copy())
-        )
+            taken = (
+                is_reserved(name) or name in scored.measures or name in self._scenarios[0].columns
+            )
+            values = {**values, f"own_{name}" if taken else name: extra}
+        estimates.se = None  # Only the measures need these, and they are as large as X is wide.
+        self._fits.append(scored)
+        piece = _Piece(scenarios, replication, label, values, estimates.errors)
+        self._add("replications", piece, len(estimates.sparse.coef))
 
     def add_diagnostics(
         self, scenarios: Ints, replication: int, values: dict[str, Values], errors: dict[int, str]
@@ -63,16 +66,13 @@ class Records:
         self._add("diagnostics", _Piece(scenarios, replication, 0, values, errors))
 
     def add_path(self, scenario: int, replication: int, lams: Floats, coefs: Sparse) -> None:
-        self._add(
-            "paths", _Piece(np.full(len(lams), scenario), replication, 0, {"lam": lams}, {}), coefs
-        )
+        self._paths.append(coefs)
+        piece = _Piece(np.full(len(lams), scenario), replication, 0, {"lam": lams}, {})
+        self._add("paths", piece, len(coefs.coef))
 
-    def _add(self, table: str, piece: _Piece, sparse: Sparse | None = None) -> None:
+    def _add(self, table: str, piece: _Piece, coefficients: int = 0) -> None:
         self._pieces[table].append(piece)
-        self.size += 1500 + 100 * len(piece.scenarios)
-        if sparse is not None:
-            self._coefs[table].append(sparse)
-            self.size += 12 * len(sparse.coef)
+        self.size += 1500 + 100 * len(piece.scenarios) + 12 * coefficients
 
     def tables(self) -> dict[str, Rows]:
         tables = {}
@@ -81,6 +81,7 @@ class Records:
                 rows, label = self._join(table, pieces)
                 rows = self._finish_fits(rows) if table == "replications" else rows
                 if table == "paths":
+                    rows["coef"] = Sparse.stack(self._paths)
                     del rows["error"]
                 tables[table] = select(rows, self.missing[table][rows["scenario"].codes, label])
         return tables
@@ -99,17 +100,21 @@ class Records:
         for name in columns_of(first, table):
             rows.setdefault(name, np.full(len(label), np.nan))
         rows.pop("support", None)
-        values = stack([{"replication": piece.scenarios, **piece.values} for piece in pieces])
-        rows |= {
-            name: column.astype(float) for name, column in values.items() if name != "replication"
-        }
-        if self._coefs[table]:
-            rows["coef"] = Sparse.stack(self._coefs[table])
+        if valued := [piece for piece in pieces if piece.values]:
+            has_values = np.repeat([bool(piece.values) for piece in pieces], sizes)
+            values = stack([{"replication": piece.scenarios, **piece.values} for piece in valued])
+            for name in [name for name in values if name != "replication"]:
+                rows.setdefault(name, np.full(len(label), np.nan))[has_values] = values[name]
         rows["error"] = _errors(pieces, sizes)
         return rows, label
 
     def _finish_fits(self, rows: Rows) -> Rows:
-        """Add the measures that follow from the others, and blank the fits that failed."""
+        """Add what every fit has, and blank the fits that failed."""
+        estimates, scores, _ = zip(*self._fits, strict=True)
+        rows |= zip(SCORES, np.concatenate(scores, axis=1), strict=True)
+        for name in ("lam", "sigma_hat", "offset"):
+            rows[name] = np.concatenate(list(map(attrgetter(name), estimates)))
+        rows["coef"] = Sparse.stack([one.sparse for one in estimates])
         error, sparse = rows["error"], rows["coef"]
         overflowed = ~np.isfinite(rows["risk"] + rows["l2_error"]) & (error.codes < 0)
         if overflowed.any():

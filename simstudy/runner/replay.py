@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from simstudy.arrays import Floats
 from simstudy.config.scenarios import Scenario
@@ -15,7 +14,7 @@ from simstudy.core.errors import InputError, SimstudyError, describe
 from simstudy.core.streams import streams_for
 from simstudy.data.process import Population
 from simstudy.kernels import NUMERICS_REVISION
-from simstudy.runner.task import Task, Work, compute
+from simstudy.runner.task import Task, Work, compute, one_thread
 from simstudy.store.files import replacing
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows
@@ -61,7 +60,7 @@ def find_scenario(scenarios: tuple[Scenario, ...], name: str, replication: int) 
 
 def redraw(scenario: Scenario, seed: int, replication: int) -> Data:
     streams, process = streams_for(seed, replication), scenario.process
-    with threadpool_limits(1):
+    with one_thread():
         sample = Population([process]).sample(process.draw_columns(streams), streams)
     return Data(sample.columns.T.copy(), sample.Y[0], sample.F[0], process.theta)
 
@@ -70,8 +69,10 @@ def refit(scenario: Scenario, seed: int, replication: int) -> dict[str, Rows]:
     """The rows of one data set, with whole tracebacks as their errors."""
     counts = {"replications": len(scenario.methods), "diagnostics": int(bool(scenario.diagnostics))}
     missing = {table: np.ones((1, count), bool) for table, count in counts.items() if count}
-    with threadpool_limits(1):
-        return compute(Task(Work(seed, (scenario,), missing), [replication], 0), _in_full)[0]
+    with one_thread():
+        return compute(Task(Work(seed, (scenario,), missing), [replication], 0), _in_full)[
+            0
+        ].tables()
 
 
 def _in_full(error: Exception) -> str:

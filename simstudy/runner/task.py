@@ -4,12 +4,15 @@ A replication's rows depend on nothing but the seed and its number, so tasks of 
 worker, give the same bits.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from simstudy.arrays import Bools
 from simstudy.config.scenarios import Scenario
@@ -18,9 +21,8 @@ from simstudy.core.streams import streams_for
 from simstudy.runner.batch import Batch, Design
 from simstudy.runner.records import Records
 from simstudy.store import parquet
-from simstudy.store.rows import Rows
 
-_MOST_BYTES = 2**23  # A task ends early rather than hold more rows than this.
+_USUAL_BYTES = 2**23  # Of a task's rows. It ends early rather than hold twice as much.
 _MOST_BATCH_ENTRIES = 2**21
 
 
@@ -56,12 +58,24 @@ class TaskResult(NamedTuple):
     failed: int
     first_error: str
     all_failed: bool  # Every fit, or with no estimators every diagnostic
+    room_for: int  # How many such replications a task can hold
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a few data sets, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The bits of a matrix product depend on the number of threads."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 def compute(
     task: Task, explain: Callable[[Exception], str] = describe, lost: str | None = None
-) -> tuple[dict[str, Rows], list[int]]:
-    """Each table's rows, and the replications done. With `lost`, record that as every result."""
+) -> tuple[Records, list[int]]:
+    """The rows, and the replications done. With `lost`, record that as every result."""
     started, work = time.perf_counter(), task.work
     records = Records(work.scenarios, work.missing)
     batches, design = list(work.batches()), Design(work.scenarios[0].process)
@@ -75,15 +89,16 @@ def compute(
             else:
                 batch.run(design, streams, records, replication, explain)
         done.append(replication)
-        if time.perf_counter() - started > task.seconds or records.size > _MOST_BYTES:
+        if time.perf_counter() - started > task.seconds or records.size > 2 * _USUAL_BYTES:
             break
-    return records.tables(), done
+    return records, done
 
 
 def run_task(task: Task, lost: str | None = None) -> TaskResult:
     started = time.perf_counter()
-    threadpool_limits(1)  # The bits of a matrix product depend on the number of threads.
-    tables, done = compute(task, lost=lost)
+    one_thread()  # For good: a worker's other tasks may be running beside this one.
+    records, done = compute(task, lost=lost)
+    tables = records.tables()
     parts = {table: parquet.encode(rows) for table, rows in tables.items()}
     errors = [rows["error"] for rows in tables.values() if "error" in rows]
     failures = [Records.failures(error) for error in errors]
@@ -91,4 +106,5 @@ def run_task(task: Task, lost: str | None = None) -> TaskResult:
     first = next((found[0] for found in failures if found), "")
     all_failed = bool(errors) and len(failures[0]) == len(errors[0].codes)
     seconds = time.perf_counter() - started
-    return TaskResult(parts, done, seconds, count, sum(map(len, failures)), first, all_failed)
+    failed, room = sum(map(len, failures)), len(done) * _USUAL_BYTES // max(records.size, 1)
+    return TaskResult(parts, done, seconds, count, failed, first, all_failed, room)

@@ -6,11 +6,10 @@ from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from simstudy.core.errors import InputError, SimstudyError, describe
 from simstudy.runner.forks import ForkedWorker, ForkServer, WorkerDied
-from simstudy.runner.task import Task, TaskResult, run_task
+from simstudy.runner.task import Task, TaskResult, one_thread, run_task
 from simstudy.runner.worker_setup import ENVIRONMENT, set_up
 
 
@@ -28,7 +27,7 @@ class Workers:
         future: Future[TaskResult] = Future()
         users_state = np.random.get_state()
         try:
-            with threadpool_limits(1):
+            with one_thread():
                 future.set_result(run_task(task))
         finally:
             np.random.set_state(users_state)

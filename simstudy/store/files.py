@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -53,8 +54,5 @@ def _cell(value: Any) -> str:
 
 def csv_text(columns: Iterable[Sequence[Any]]) -> str:
     """Each column starts with its name. Its values mostly repeat, so each is written out once."""
-    written = []
-    for column in columns:
-        cells = {value: _cell(value) for value in set(column)}
-        written.append(map(cells.__getitem__, column))
+    written = [map(lru_cache(maxsize=None, typed=True)(_cell), column) for column in columns]
     return "".join(",".join(row) + "\n" for row in zip(*written, strict=True))

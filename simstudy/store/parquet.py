@@ -78,6 +78,7 @@ def encode(rows: Rows) -> bytes:
         write_statistics=["replication"],
         store_schema=False,  # So that other programs read plain text, not categories
         write_page_checksum=True,
+        write_batch_size=2**14,
     )
     return bytes(sink.getvalue().to_pybytes())
 

@@ -7,7 +7,7 @@ import numpy as np
 from simstudy.arrays import CONSTANT, WIDTH, Floats
 from simstudy.kernels.jit import inlined, kernel
 from simstudy.kernels.lanes import load, load_first, spread, store, total
-from simstudy.kernels.vectors import ONES, clear, dot, peak, set_multiple, two_products
+from simstudy.kernels.vectors import ONES, clear, dot, four_products, peak, set_multiple
 
 
 @inlined
@@ -76,10 +76,15 @@ def standardise(
 @kernel
 def products(Z: Floats, vectors: Floats, out: Floats) -> None:
     """out = vectors Z'. For a few vectors this is several times faster than BLAS."""
+    last = len(vectors) - 1
     for first in range(0, len(Z), 4 * WIDTH):
-        for i in range(0, len(vectors), 2):
-            k, last = min(i + 1, len(vectors) - 1), min(first + 4 * WIDTH, len(Z))
-            two_products(Z, first, last, vectors[i], vectors[k], out[i], out[k])
+        for a in range(0, len(vectors), 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            four, outs = (
+                (vectors[a], vectors[b], vectors[c], vectors[d]),
+                (out[a], out[b], out[c], out[d]),
+            )
+            four_products(Z, first, min(first + 4 * WIDTH, len(Z)), four, outs)
 
 
 @kernel

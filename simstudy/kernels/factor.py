@@ -12,7 +12,7 @@ import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, Sparse, aligned, aligned_zeros, padded
 from simstudy.kernels.bundles import bundle
-from simstudy.kernels.gram import Gram, compute_rows, products_with
+from simstudy.kernels.gram import Gram, compute_rows, products_with, square_of
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.lanes import bit_count, load, spread, store
 from simstudy.kernels.vectors import (
@@ -55,7 +55,7 @@ def new_factor(gram: Gram, most: int) -> Factor:
     width = padded(capacity + 1) + WIDTH
     work = aligned_zeros(5 * width + length)
     cross, span, scores, spare, change = work[: 5 * width].reshape(5, width)
-    size, members, slots = np.zeros((3, capacity), np.int64)
+    size, members, slots = (np.zeros(count, np.int64) for count in (1, capacity, capacity + 3))
     rows, position, ridge = aligned(capacity, width), np.full(p, -1), np.zeros(p)
     vectors = cross, span, scores, spare, change, work[5 * width :]
     marks = np.zeros((2, p // 64 + 1), np.int64)
@@ -133,7 +133,7 @@ def leftover(gram: Gram, factor: Factor, column: int) -> float:
     Needs `factor.cross` for that column, and leaves its coefficients in `factor.span`.
     """
     size, vector = factor.size[0], gram.columns[column]
-    square = dot(vector, vector, gram.n) + factor.ridge[column]
+    square = square_of(gram, column) + factor.ridge[column]
     distance = square - solve(factor.rows, size, factor.cross, factor.span)
     if size == len(factor.members):
         return 0.0

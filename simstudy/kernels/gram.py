@@ -8,7 +8,7 @@ from simstudy.arrays import WIDTH, Floats, Ints, aligned
 from simstudy.kernels.bundles import bundle
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.lanes import exceeding, load, lowest_bit, magnitude
-from simstudy.kernels.vectors import dot, two_products
+from simstudy.kernels.vectors import dot, four_products
 
 _CACHED_ENTRIES = 2**25
 
@@ -75,22 +75,31 @@ def _likeliest_without_row(gram: Gram, gradient: Floats) -> int:
 def compute_rows(gram: Gram, columns: Ints, count: int, position: Ints, gradient: Floats) -> None:
     """Cache the rows of the first `count` columns.
 
-    Rows come in pairs, so an odd one is joined by the one that `gradient` says is needed next.
+    Rows come in fours, so `columns` is filled up with those that `gradient` says are needed next.
     Each block of Z serves them all while it is in the fastest cache.
     """
     for i in range(count):
         _claim_slot(gram, columns[i], position)
-    partner = _likeliest_without_row(gram, gradient) if count % 2 else -1
-    if partner >= 0 and gram.owner[gram.cursor[0]] < 0:
-        _claim_slot(gram, partner, position)
-    else:
-        partner = columns[count - 1]
-    Z, block = gram.columns, 4 * WIDTH if count > 2 else len(gram.columns)
+    for i in range(count, (count + 3) // 4 * 4):
+        columns[i] = _likeliest_without_row(gram, gradient)
+        if columns[i] >= 0 and gram.owner[gram.cursor[0]] < 0:
+            _claim_slot(gram, columns[i], position)
+        else:
+            columns[i] = columns[i - 1]
+    Z, rows, slot = gram.columns, gram.rows, gram.slot
+    block = 4 * WIDTH if count > 4 else len(Z)
     for first in range(0, len(Z), block):
-        for i in range(0, count, 2):
-            one, other = columns[i], columns[i + 1] if i + 1 < count else partner
-            rows = gram.rows[gram.slot[one]], gram.rows[gram.slot[other]]
-            two_products(Z, first, min(first + block, len(Z)), Z[one], Z[other], rows[0], rows[1])
+        for i in range(0, count, 4):
+            a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+            outs = rows[slot[a]], rows[slot[b]], rows[slot[c]], rows[slot[d]]
+            four_products(Z, first, min(first + block, len(Z)), (Z[a], Z[b], Z[c], Z[d]), outs)
+
+
+@inlined
+def square_of(gram: Gram, column: int) -> float:
+    if gram.slot[column] >= 0:
+        return gram.rows[gram.slot[column], column]
+    return dot(gram.columns[column], gram.columns[column], gram.n)
 
 
 @inlined

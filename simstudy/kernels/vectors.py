@@ -17,6 +17,7 @@ from simstudy.kernels.lanes import (
     total,
 )
 
+Four = tuple[Floats, Floats, Floats, Floats]
 ONES = np.ones(WIDTH)
 
 
@@ -46,27 +47,23 @@ def four_dots(
 
 
 @step
-def two_products(
-    rows: Floats,
-    first: int,
-    last: int,
-    left: Floats,
-    right: Floats,
-    on_left: Floats,
-    on_right: Floats,
-) -> None:
-    """The products of rows `first` to `last` with two vectors. One would take as long to read."""
-    stride = rows.shape[1]
-    for j in range(first, last, 4):
+def four_products(Z: Floats, first: int, last: int, vectors: Four, outs: Four) -> None:
+    """outs[k][j] = Z[j] . vectors[k], for j from `first` to `last`.
+
+    Reading Z takes most of the time, so one product would be little quicker.
+    """
+    stride = Z.shape[1]
+    for j in range(np.uint64(first), np.uint64(last), np.uint64(2)):
         a = b = c = d = e = f = g = h = spread(0.0)
         for i in range(0, stride, WIDTH):
-            u, v, at = load(left, i), load(right, i), j * stride + i
-            w, x = load(rows, at), load(rows, at + stride)
-            y, z = load(rows, at + 2 * stride), load(rows, at + 3 * stride)
-            a, b, c, d = a + w * u, b + x * u, c + y * u, d + z * u
-            e, f, g, h = e + w * v, f + x * v, g + y * v, h + z * v
-        on_left[j], on_left[j + 1], on_left[j + 2], on_left[j + 3] = four_totals(a, b, c, d)
-        on_right[j], on_right[j + 1], on_right[j + 2], on_right[j + 3] = four_totals(e, f, g, h)
+            u, v = load(Z[j], i), load(Z[j], stride + i)
+            w, x = load(vectors[0], i), load(vectors[1], i)
+            y, z = load(vectors[2], i), load(vectors[3], i)
+            a, b, c, d = a + w * u, b + w * v, c + x * u, d + x * v
+            e, f, g, h = e + y * u, f + y * v, g + z * u, h + z * v
+        k = j + np.uint64(1)
+        outs[0][j], outs[0][k], outs[1][j], outs[1][k] = four_totals(a, b, c, d)
+        outs[2][j], outs[2][k], outs[3][j], outs[3][k] = four_totals(e, f, g, h)
 
 
 @inlined

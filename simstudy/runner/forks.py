@@ -6,13 +6,13 @@ makes forking safe. When the program ends, in whatever way, the server kills the
 
 import importlib
 import os
+import pickle
 import signal
 import socket
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
 from simstudy.core.errors import SimstudyError, describe
@@ -29,20 +29,20 @@ class WorkerDied(SimstudyError):
 class ForkedWorker:
     """A pool of one."""
 
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe, self._waiter = pipe, ThreadPoolExecutor(1)
+    def __init__(self, line: socket.socket) -> None:
+        self._line, self._answers, self._waiter = line, line.makefile("rb"), ThreadPoolExecutor(1)
 
     def submit(self, function: Callable[[Any], Any], argument: Any) -> "Future[Any]":
         try:
-            self._pipe.send((function, argument))
+            self._line.sendall(pickle.dumps((function, argument)))
         except OSError:
             raise WorkerDied from None
         return self._waiter.submit(self._answer)
 
     def _answer(self) -> Any:
         try:
-            answer = self._pipe.recv()
-        except (EOFError, OSError):
+            answer = pickle.load(self._answers)
+        except (EOFError, OSError, pickle.UnpicklingError):
             raise WorkerDied from None
         if isinstance(answer, SimstudyError):
             raise answer
@@ -60,7 +60,7 @@ class ForkServer:
         with theirs:
             socket.send_fds(self._requests, [b"."], [theirs.fileno()])
         self._used = True
-        return ForkedWorker(Connection(ours.detach()))
+        return ForkedWorker(ours)
 
     def close(self) -> None:
         """Returns once every worker has gone."""
@@ -90,8 +90,8 @@ def _serve(requests: socket.socket) -> None:
     workers = []
     try:
         while descriptors := socket.recv_fds(requests, 1, 1)[1]:
-            with Connection(descriptors[0]) as pipe:
-                workers.append(_fork(lambda: _work(pipe), requests))
+            with socket.socket(fileno=descriptors[0]) as line:
+                workers.append(_fork(lambda: _work(line), requests))
     finally:
         for worker in workers:
             os.kill(worker, signal.SIGKILL)
@@ -99,12 +99,14 @@ def _serve(requests: socket.socket) -> None:
             os.waitpid(worker, 0)
 
 
-def _work(pipe: Connection) -> None:
-    os.set_inheritable(pipe.fileno(), False)
+def _work(line: socket.socket) -> None:
+    line.set_inheritable(False)
+    stream = line.makefile("rwb")
     while True:
+        function, argument = pickle.load(stream)
         try:
-            function, argument = pipe.recv()
             answer = function(argument)
         except Exception as error:
             answer = SimstudyError(describe(error))
-        pipe.send(answer)
+        pickle.dump(answer, stream, protocol=5)  # This one does not copy large buffers.
+        stream.flush()

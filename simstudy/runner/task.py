@@ -51,7 +51,7 @@ class Task(NamedTuple):
 
 
 class TaskResult(NamedTuple):
-    parts: dict[str, bytes]
+    parts: dict[str, parquet.Content]
     done: list[int]
     seconds: float
     rows: int

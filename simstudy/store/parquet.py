@@ -20,6 +20,9 @@ _WHOLE = ("replication", "selected", "true_positives", "false_positives")
 _DTYPES = {pa.int32(): np.int32, pa.float64(): np.float64}
 
 
+Content = Any  # Bytes, or an Arrow buffer, which can stand for them and saves a copy
+
+
 class DamagedPart(Exception):
     pass
 
@@ -67,7 +70,7 @@ def to_arrow(rows: Rows) -> Any:
     return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
 
 
-def encode(rows: Rows) -> bytes:
+def encode(rows: Rows) -> Content:
     """Floats do not compress, and everything else is small once it has a dictionary."""
     sink = pa.BufferOutputStream()
     pq.write_table(
@@ -80,7 +83,7 @@ def encode(rows: Rows) -> bytes:
         write_page_checksum=True,
         write_batch_size=2**14,
     )
-    return bytes(sink.getvalue().to_pybytes())
+    return sink.getvalue()
 
 
 def _flags(buffer: Any, array: Any) -> Bools:

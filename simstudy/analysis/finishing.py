@@ -3,9 +3,8 @@
 import json
 from dataclasses import replace
 
-from simstudy.analysis.digest import long_table
-from simstudy.analysis.summary import Summary
-from simstudy.store.files import write_file
+from simstudy.analysis.summary import Estimate, Summary
+from simstudy.store.files import csv_lines, write_file
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
@@ -15,6 +14,17 @@ def finalise(folder: Folder, manifest: Manifest, summary: Summary) -> None:
     tables = {name: folder.align_columns(name) or known for name, known in manifest.tables.items()}
     if tables != manifest.tables:
         folder.write_manifest(replace(manifest, tables=tables), {})
-    write_file(folder.summary_file, long_table(manifest, summary.estimates).csv())
+    write_file(folder.summary_file, _summary_text(manifest, summary))
     cached = {**vars(summary), "fingerprint": folder.fingerprint()}
     write_file(folder.summary_cache, json.dumps(cached))
+
+
+def _summary_text(manifest: Manifest, summary: Summary) -> str:
+    """Most of each line is its scenario's settings, which are written out once."""
+    keys = ["scenario", *manifest.ids]
+    settings = dict(
+        zip(keys, csv_lines(manifest.settings_columns(manifest.scenarios)), strict=True)
+    )
+    scenarios, *figures = zip(Estimate._fields, *summary.estimates, strict=True)
+    lines = zip(scenarios, csv_lines(figures), strict=True)
+    return "".join(f"{settings[scenario]},{line}\n" for scenario, line in lines)

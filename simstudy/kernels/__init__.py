@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 # Raise this when a change alters any stored number beyond rounding: it stops old and new rows
 # from being mixed in one results folder.
-NUMERICS_REVISION = 1
+NUMERICS_REVISION = 2
 
 if TYPE_CHECKING:
     from simstudy.kernels import columns as columns

@@ -19,6 +19,7 @@ from simstudy.core.errors import SimstudyError, describe
 from simstudy.runner.worker_setup import ENVIRONMENT, settle_in
 
 AVAILABLE = sys.platform == "linux"  # The system libraries of macOS do not survive a fork.
+_PRELOADED = "simstudy.runner.task", "simstudy.kernels.noise", "numpy.ma"  # numba wants the last.
 
 
 class WorkerDied(SimstudyError):
@@ -84,9 +85,9 @@ def _fork(main: Callable[[], None], unwanted: socket.socket) -> int:
 def _serve(requests: socket.socket) -> None:
     os.environ.update(ENVIRONMENT)
     settle_in()
-    for module in ("runner.task", "kernels.noise", "kernels.quantile", "kernels.oracle"):
+    for module in _PRELOADED:
         with suppress(Exception):  # A worker will meet the fault again, and can report it.
-            importlib.import_module(f"simstudy.{module}")
+            importlib.import_module(module)
     workers = []
     try:
         while descriptors := socket.recv_fds(requests, 1, 1)[1]:

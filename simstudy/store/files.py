@@ -52,7 +52,11 @@ def _cell(value: Any) -> str:
     return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",\r\n]', text) else text
 
 
-def csv_text(columns: Iterable[Sequence[Any]]) -> str:
+def csv_lines(columns: Iterable[Sequence[Any]]) -> Iterator[str]:
     """Each column starts with its name. Its values mostly repeat, so each is written out once."""
     written = [map(lru_cache(maxsize=None, typed=True)(_cell), column) for column in columns]
-    return "".join(",".join(row) + "\n" for row in zip(*written, strict=True))
+    return map(",".join, zip(*written, strict=True))
+
+
+def csv_text(columns: Iterable[Sequence[Any]]) -> str:
+    return "".join(f"{line}\n" for line in csv_lines(columns))

@@ -57,8 +57,7 @@ class Folder:
             np.savez_compressed(content, allow_pickle=False, **{**known, **directions})
             write_file(self._truth_file, content.getvalue())
         write_file(self.manifest_file, manifest.to_json())
-        rows = manifest.scenarios + manifest.earlier
-        text = csv_text([name, *(row.get(name) for row in rows)] for name in manifest.settings)
+        text = csv_text(manifest.settings_columns(manifest.scenarios + manifest.earlier))
         write_file(self.path / "scenarios.csv", text)
 
     def directions(self) -> dict[str, Floats]:

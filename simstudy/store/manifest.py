@@ -43,6 +43,10 @@ class Manifest:
         """The columns of scenarios.csv."""
         return list(dict.fromkeys(name for row in self.scenarios + self.earlier for name in row))
 
+    def settings_columns(self, rows: list[dict[str, Any]]) -> list[list[Any]]:
+        """Each setting's name, and then its value in each of these scenarios."""
+        return [[name, *(row.get(name) for row in rows)] for name in self.settings]
+
     @property
     def current_tables(self) -> list[str]:
         paths = any(figure.get("kind") == "paths" for figure in self.figures)

@@ -23,7 +23,7 @@ def aligned(*shape: int) -> Floats:
     """An uninitialised array that starts on a cache line, which doubles the speed of loads."""
     size = prod(shape)
     buffer = np.empty(size + WIDTH)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8 % WIDTH
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8 % WIDTH
     return buffer[start : start + size].reshape(shape)
 
 

@@ -21,7 +21,7 @@ def test_normal_draws_are_box_and_mullers_from_numpys_sfc64():
     normal.fill(state, ours[:32])
     normal.fill(state, ours[32:])
     bits = np.array([one.random_raw(len(ours) // 8) for one in generators]).T
-    radius = np.sqrt(-2 * np.log(bits[::2] / 2**64))
+    radius = np.sqrt(-2 * np.log((bits[::2] >> 1 | 1) / 2**63))
     angle = bits[1::2].view(np.int64) * (np.pi / 2**63)
     theirs = np.hstack([radius * np.cos(angle), radius * np.sin(angle)])
     assert_allclose(ours, theirs.ravel(), rtol=0, atol=1e-14)

@@ -12,7 +12,7 @@ from sklearn.linear_model import ElasticNet, LassoCV
 
 import simstudy
 from simstudy.core.streams import streams_for
-from simstudy.estimators.problem import Columns
+from simstudy.estimators.columns import Columns
 from simstudy.estimators.quantile import simulated_quantile
 
 REFITS = {"lasso": "none", "post_lasso": "ols", "post_fit_lasso": "fit", "post_t_lasso": "t"}

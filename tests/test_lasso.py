@@ -96,8 +96,9 @@ def test_a_full_gram_cache_gives_up_rows_without_harm(monkeypatch):
     X, y = plain.problem(2, 12, 900, 0.0)
     Y = y + np.random.default_rng(0).normal(size=(60, 12)) * 5
     monkeypatch.setattr(gram, "_CACHED_ENTRIES", 0)
+    from simstudy.estimators.columns import Columns
     from simstudy.estimators.fits import Jobs
-    from simstudy.estimators.problem import Columns, Problem
+    from simstudy.estimators.problem import Problem
     from simstudy.estimators.solver import solve_lasso
 
     problem = Problem(Columns(X.T.copy(), True, True), Y)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import linalg, optimize, stats
 
 import simstudy
-from simstudy.estimators.problem import Columns
+from simstudy.estimators.columns import Columns
 from simstudy.measures.eigenvalues import restricted_eigenvalue, sparse_eigenvalues
 
 

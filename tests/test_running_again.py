@@ -1,6 +1,7 @@
 """Extending, refusing, repairing and merging: nothing finished is lost, repeated or mixed."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from numpy.testing import assert_allclose
 
 import simstudy
 from simstudy import InputError
+from simstudy.kernels import NUMERICS_REVISION
 from simstudy.store.locks import Writer
 
 GRID = {"C": [0.5, 1, 2], "design": ["isotropic", "equicorrelated"], "diagnostics": ["c1"]}
+
 STORED = Path(__file__).parent / "stored"
 
 
@@ -247,9 +250,10 @@ def test_replay_and_export_give_the_stored_rows(study):
         results.export(results.path / "summary.csv")
 
 
-def test_results_in_format_1_open_whole_and_can_be_extended():
-    """Never regenerate this folder: it stands for every user's stored results."""
-    shutil.copytree(STORED / "format-1", "results/kept")
+@pytest.mark.parametrize("name", sorted(os.listdir(STORED)))
+def test_stored_results_open_whole(name):
+    """Never regenerate these folders: they stand for every user's stored results."""
+    shutil.copytree(STORED / name, "results/kept")
     expected, results = pd.read_csv("results/kept/summary.csv"), simstudy.load("kept")
     assert results.complete
     assert_allclose(
@@ -257,6 +261,11 @@ def test_results_in_format_1_open_whole_and_can_be_extended():
     )
     assert [verdict.verdict for verdict in results.check()] == ["holds"]
     assert len(results.plot(formats="png")) == 2
+
+
+def test_stored_results_of_these_numerics_can_be_replayed_and_extended():
+    shutil.copytree(STORED / f"numerics-{NUMERICS_REVISION}", "results/kept")
+    results = simstudy.load("kept")
     # The same ids, streams and numerics: a stored row is what the data give today.
     row = results.replications.iloc[-1]
     table = results.replay(row.scenario, row.replication)
@@ -264,6 +273,15 @@ def test_results_in_format_1_open_whole_and_can_be_extended():
     assert (
         simstudy.run(results.manifest.config, reps=9, jobs=1, quiet=True).outcome.computed == 2 * 3
     )
+
+
+def test_stored_results_of_other_numerics_are_not_mixed_with_new_ones():
+    shutil.copytree(STORED / "format-1", "results/kept")
+    results = simstudy.load("kept")
+    with pytest.raises(InputError, match="another revision of the numerics"):
+        results.replay(results.manifest.ids[0], 0)
+    with pytest.raises(InputError, match="revision was 1 and is now"):
+        simstudy.run(results.manifest.config, reps=9, jobs=1, quiet=True)
 
 
 def test_a_newer_format_is_refused(study):

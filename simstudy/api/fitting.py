@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +15,16 @@ from simstudy.config.nodes import from_python
 from simstudy.config.single import method_for
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, SimstudyError
+from simstudy.core.memo import Memo
 from simstudy.core.names import listing
 from simstudy.core.streams import streams_for
+from simstudy.estimators.columns import Columns
 from simstudy.estimators.fits import Jobs, report
 from simstudy.estimators.paths import path_in_original_units
-from simstudy.estimators.problem import Columns, Context, Problem
+from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.solver import solve_lasso
+
+_MOST_SPARE = 100_000  # Entries of X, or of its Gram matrix
 
 
 @dataclass(frozen=True)
@@ -76,14 +80,15 @@ def fit(
     `sigma` is the noise level for rules with `sigma: known`. `seed` drives simulated quantiles and
     the folds of cross-validation.
     """
-    problem = _problem(X, y, intercept, standardize)
     entry = dict(estimator) if isinstance(estimator, Mapping) else {"kind": estimator}
     entry |= options | ({} if penalty is None else {"penalty": penalty})
-    try:
-        method = _remembered_method(json.dumps(entry), problem.columns.layout)
-    except TypeError:  # Code or arrays, which JSON cannot name
-        method = None
-    return fit_method(problem, method or _method(entry, problem.columns.layout), sigma, seed)
+    with _Posed(X, y, intercept, standardize) as problem:
+        layout = problem.columns.layout
+        try:
+            method = _remembered_method(json.dumps(entry), layout)
+        except TypeError:  # Code or arrays, which JSON cannot name
+            method = None
+        return fit_method(problem, method or _method(entry, layout), sigma, seed)
 
 
 def _method(entry: dict[str, Any], layout: Layout) -> Method:
@@ -108,11 +113,11 @@ def lasso_path(
     lams: ArrayLike | None = None,
 ) -> LassoPath:
     """The minimisers of RSS + lambda * |b|_1 at every knot down to 0, or at the given `lams`."""
-    problem = _problem(X, y, intercept, standardize)
-    if lams is None:
-        penalties, sparse = path_in_original_units(problem, 0)
-    else:
-        penalties, sparse = _on_grid(problem, _numbers(lams, "lams", 1))
+    with _Posed(X, y, intercept, standardize) as problem:
+        if lams is None:
+            penalties, sparse = path_in_original_units(problem, 0)
+        else:
+            penalties, sparse = _on_grid(problem, _numbers(lams, "lams", 1))
     coefs = sparse.to_dense(problem.p)
     shifts = np.bincount(
         sparse.owners, sparse.coef * problem.columns.means[sparse.support], len(coefs)
@@ -138,13 +143,9 @@ def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int)
         raise SimstudyError(f"{method.label}: {estimates.errors[0]}")
     se = None if estimates.se is None else estimates.se[0]
     numbers = estimates.offset.item(), estimates.lam.item(), estimates.sigma_hat.item()
-    return Fit(
-        method.label,
-        estimates.sparse.to_dense(problem.p)[0],
-        *numbers,
-        se,
-        problem.columns.layout.names,
-    )
+    coef = np.zeros(problem.p)
+    coef.put(estimates.sparse.support, estimates.sparse.coef)
+    return Fit(method.label, coef, *numbers, se, problem.columns.layout.names)
 
 
 def _numbers(values: ArrayLike, name: str, dimensions: int) -> Floats:
@@ -163,15 +164,29 @@ def _numbers(values: ArrayLike, name: str, dimensions: int) -> Floats:
     return array
 
 
-def _problem(X: ArrayLike, y: ArrayLike, intercept: bool, standardize: bool) -> Problem:
-    matrix, vector = _numbers(X, "X", 2), _numbers(y, "y", 1)
-    if len(matrix) != len(vector):
-        raise InputError(f"X has {len(matrix)} rows but y has {len(vector)}")
-    labels = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
-    columns = Columns(matrix.T, bool(intercept), bool(standardize), labels)
-    # A NaN or an infinity always reaches its column's scale, which saves a pass over X.
-    for name, array, witness in (("X", matrix, columns.scales), ("y", vector, vector)):
-        if not np.isfinite(witness).all():
-            place = ", ".join(map(str, np.argwhere(~np.isfinite(array))[0]))
-            raise InputError(f"{name}[{place}] is missing or infinite")
-    return Problem(columns, vector.copy()[None])
+class _Posed:
+    """The checked problem. A small one leaves its work space to the next call, as in a loop."""
+
+    _spare: ClassVar[dict[tuple[int, ...], Memo]] = {}
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, intercept: bool, standardize: bool) -> None:
+        matrix, vector = _numbers(X, "X", 2), _numbers(y, "y", 1)
+        if len(matrix) != len(vector):
+            raise InputError(f"X has {len(matrix)} rows but y has {len(vector)}")
+        labels = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
+        storage = self._spare.pop(matrix.shape, None)  # Taken out, so that no other call shares it
+        columns = Columns(matrix.T, bool(intercept), bool(standardize), labels, storage)
+        self._problem = Problem(columns, vector.copy()[None])
+        # A NaN or an infinity always reaches its column's scale, which saves a pass over X.
+        for name, array, witness in (("X", matrix, columns.scales), ("y", vector, vector)):
+            if np.count_nonzero(np.isfinite(witness)) < len(witness):
+                place = ", ".join(map(str, np.argwhere(~np.isfinite(array))[0]))
+                raise InputError(f"{name}[{place}] is missing or infinite")
+
+    def __enter__(self) -> Problem:
+        return self._problem
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        n, p = self._problem.n, self._problem.p
+        if not failure and p * max(n, p) <= _MOST_SPARE:
+            _Posed._spare = {(n, p): self._problem.columns.storage}

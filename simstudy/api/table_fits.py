@@ -18,7 +18,8 @@ from simstudy.core import names
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError
 from simstudy.core.tables import read_table
-from simstudy.estimators.problem import Columns, Problem
+from simstudy.estimators.columns import Columns
+from simstudy.estimators.problem import Problem
 
 
 @dataclass(frozen=True)

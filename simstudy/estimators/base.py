@@ -86,7 +86,7 @@ class Selector(Estimator):
     def kept(self, problem: Problem) -> Bools | None:
         if not self.keep:
             return None
-        kept = np.zeros(len(problem.columns.Z), bool)
+        kept = np.zeros(problem.columns.width, bool)
         kept[[problem.columns.layout.column("keep", column) for column in self.keep]] = True
         return kept
 
@@ -127,6 +127,7 @@ class Selector(Estimator):
 
 def with_residual_sd(problem: Problem, fits: Fits) -> Choice:
     """For rules that need no noise level: report the OLS refit's, where it has one."""
-    freedom = problem.n - problem.columns.intercept - fits.sparse.sizes
-    variances = refits.refit_rss(problem, fits) / np.where(freedom > 0, freedom, np.nan)
+    freedom = (problem.n - problem.columns.intercept + 0.0) - fits.sparse.sizes
+    freedom[freedom <= 0] = np.nan
+    variances = refits.refit_rss(problem, fits) / freedom
     return Choice(fits, np.sqrt(variances))

@@ -30,7 +30,7 @@ class _Concave(Selector):
         workspace = problem.columns.workspace()
         batch = kernels.lasso.Batch(problem.Y, problem.scores, *jobs)
         out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
-        work, shape = np.empty(len(problem.columns.Z)), (self.flat, self.concavity)
+        work, shape = np.empty(problem.columns.width), (self.flat, self.concavity)
         kernels.concave.descend(*workspace, batch, shape, lasso.sparse, work, out)
         solved = out.optimal & lasso.solved
         return Fits(out.sparse.trimmed(), *lasso[1:4], out.rss, out.refit_rss, solved)

@@ -8,9 +8,10 @@ from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
 from simstudy.estimators import refits
 from simstudy.estimators.base import Estimator, Penalty, with_residual_sd
+from simstudy.estimators.columns import Columns
 from simstudy.estimators.fits import Estimates, report, residuals
 from simstudy.estimators.lasso import PostLasso
-from simstudy.estimators.problem import Columns, Context, Problem
+from simstudy.estimators.problem import Context, Problem
 
 
 class PostDoubleSelection(Estimator):

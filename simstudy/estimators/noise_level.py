@@ -48,7 +48,10 @@ def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
 
 def _settle_lassos(problem: Problem, weights: Floats, rule: Rule) -> Choice:
     """In one call, since a small lasso takes less time than calling it does."""
-    rows, workspace = problem.everyone, problem.columns.workspace()
+    rows = problem.everyone
+    workspace = problem.columns.workspace(
+        every_row=problem.columns.is_tall and not is_small(problem, 1)
+    )
     lams, out = np.empty(len(rows)), kernels.lasso.new_solutions(len(rows), workspace.factor)
     batch = kernels.lasso.Batch(problem.Y, problem.scores, rows, lams, weights)
     ols = Sparse.allocate(len(rows), len(out.sparse.coef))

@@ -8,8 +8,9 @@ from simstudy import kernels
 from simstudy.arrays import Sparse
 from simstudy.core.errors import InputError
 from simstudy.estimators.base import Estimator, Penalty
+from simstudy.estimators.columns import prepare
 from simstudy.estimators.fits import Estimates, Fits, report
-from simstudy.estimators.problem import Context, Problem, prepare
+from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.stepwise import forward_steps
 
 
@@ -31,7 +32,7 @@ class Oracle(Estimator):
         orders = truth.rankings
         if self.search == "greedy":
             shapes = Problem(columns, truth.shapes)
-            paths = (forward_steps(shapes, row, columns.rank) for row in shapes.everyone)
+            paths = (forward_steps(shapes, row, columns.rank) for row in range(len(shapes.Y)))
             orders = Sparse.of_supports([path.sparse.row(columns.rank)[0] for path in paths])
         centred = prepare(truth.shapes, columns.intercept).rows
         signals = kernels.oracle.Signals(centred, orders, *truth[2:], context.sigmas)

@@ -11,8 +11,9 @@ import numpy as np
 from simstudy import kernels
 from simstudy.arrays import Floats, Sparse
 from simstudy.core.errors import SimstudyError
+from simstudy.estimators.columns import Workspace
 from simstudy.estimators.fits import NOT_OPTIMAL, Jobs
-from simstudy.estimators.problem import Problem, Workspace
+from simstudy.estimators.problem import Problem
 from simstudy.estimators.solver import solve_within
 from simstudy.estimators.working_set import WorkingSet
 
@@ -38,7 +39,8 @@ def _pieces(problem: Problem, response: int, most: int, refits: bool) -> Iterato
         yield from _screened_pieces(problem, response, most, refits)
         return
     data = problem.Y[response], problem.scores[response], columns.weights[0]
-    course, workspace = kernels.path.Course(*data, columns.rank, most), columns.workspace()
+    course = kernels.path.Course(*data, columns.rank, most)
+    workspace = columns.workspace(every_row=2 * most >= columns.p)
     resume_at, room = math.nan, min(2 * most + 8, _KNOTS_PER_CALL)
     for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // room)):
         knots, finished = _follow(workspace, course, resume_at, room, not refits, refits)

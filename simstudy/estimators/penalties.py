@@ -12,10 +12,11 @@ from simstudy.arrays import Floats
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators import refits
 from simstudy.estimators.base import SMALLEST_PENALTY, Choice, Penalty, Selector, with_residual_sd
+from simstudy.estimators.columns import prepare
 from simstudy.estimators.fits import Fits, Jobs, residuals
 from simstudy.estimators.noise_level import settle, solve_above_floor
 from simstudy.estimators.paths import sigma_along_path
-from simstudy.estimators.problem import Context, Problem, prepare
+from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.quantile import analytic_bound, simulated_quantile
 
 
@@ -109,7 +110,8 @@ class HdmPlugin(Penalty):
         n, rows = problem.n, problem.everyone
         gamma = self.gamma or 0.1 / math.log(max(n, 2))
         unit = 2 * self.c * math.sqrt(n) * -NormalDist().inv_cdf(gamma / (2 * problem.p))
-        errors = residuals(problem, _on_most_correlated(problem))
+        fits = _on_most_correlated(problem)
+        errors = residuals(problem, fits)
         spread, sigma_hat = problem.Y[:, :n].std(axis=1), np.empty(len(rows))
         floors = 2 * SMALLEST_PENALTY * np.abs(problem.scores).max(axis=1)
         for iteration in range(self.iterations):
@@ -120,7 +122,7 @@ class HdmPlugin(Penalty):
             halved = iteration == 0 and self.sigma == "post_lasso" and self.iterations > 1
             lams = unit * sigma_hat[rows] / (2 if halved else 1)
             newer = solve_above_floor(problem, selector, rows, lams, weights, floors)
-            fits: Fits = fits.updated(rows, newer) if iteration else newer  # noqa: F821
+            fits = fits.updated(rows, newer)
             scored = newer if self.sigma == "lasso" else refits.ols(problem, newer)
             errors = residuals(problem, scored)
             after = errors[:, :n].std(axis=1)
@@ -135,7 +137,7 @@ class HdmPlugin(Penalty):
     def _loadings(self, problem: Problem, errors: Floats, sigma_hat: Floats) -> Floats:
         """sqrt(mean(z_j^2 e^2)) / sigma_hat, which is 1 for noise of constant variance."""
         if not self.robust:
-            return np.ones((1, len(problem.columns.Z)))
+            return np.ones((1, problem.columns.width))
         squares = problem.columns.shared("squares", lambda: problem.columns.Z**2)
         relative = errors / np.where(sigma_hat > 0, sigma_hat, 1)[:, None]
         loadings = np.sqrt(relative**2 @ squares.T / problem.n)

@@ -8,14 +8,12 @@ import numpy as np
 from simstudy import kernels
 from simstudy.arrays import Floats, padded
 from simstudy.core.streams import Stream, Streams
-from simstudy.estimators.problem import Columns
+from simstudy.estimators.columns import Columns
 
 if TYPE_CHECKING:
     from simstudy.kernels.quantile import Sampler
 
 _PILOT = 256  # A level that may yet prove too high gets no more draws than this.
-_NO_DRAWS = np.empty((2, 0))
-_MOST_ROUNDS = 3000  # The mass grows by 30% a round, so the level falls below 1 within these.
 _MARGIN = 1.3  # Over the precision that would just match that of the plain draws
 
 
@@ -33,48 +31,66 @@ def simulated_quantile(columns: Columns, alpha: float, draws: int, streams: Stre
             "sampler", lambda: kernels.quantile.new_sampler(columns.Z, columns.n)
         )
         np.divide(columns.sizes, largest, out=sampler.sds[: columns.p])
-        quantile = _quantile(sampler, streams.stream("quantile"), alpha, draws)
+        quantile = _Search(sampler, streams.stream("quantile"), alpha, draws).quantile()
         return 2 * math.sqrt(columns.n) * largest * quantile
 
     return columns.shared(("quantile", alpha, draws, streams), simulate)
 
 
-def _quantile(sampler: "Sampler", stream: Stream, alpha: float, draws: int) -> float:
-    """Draw the maximum given that it exceeds a level a little below the quantile.
+class _Search:
+    """Draws the maximum given that it exceeds a level a little below the quantile.
 
-    On average `mass` columns exceed that level. Plain draws estimate a chance of alpha with
-    variance alpha (1 - alpha) / draws, and these go on until theirs is lower.
+    Plain draws estimate a chance of alpha with variance alpha (1 - alpha) / draws. These go on
+    until theirs is lower.
     """
-    allowed, tile = alpha * (1 - alpha) / draws / _MARGIN, kernels.quantile.TILE
-    plain = padded(math.ceil(_MARGIN * draws), tile)
-    mass = 1.4 * alpha  # Enough for columns that are close to independent
-    found, count = _NO_DRAWS, min(draws * alpha / 4, _PILOT)
-    for _ in range(_MOST_ROUNDS):
-        if found is _NO_DRAWS:
-            level = kernels.quantile.level_for(sampler.sds, mass, sampler.cumulative)
-        if level < 1 or count > plain:
-            break
-        found = _more(sampler, stream, level, found, padded(math.ceil(count), tile))
-        quantile, variance, chance = kernels.quantile.estimate(found[0], found[1], alpha)
-        variance += (mass / found.shape[1]) ** 2  # As if one draw of full weight had been missed
-        if chance <= 1.1 * alpha:
+
+    def __init__(self, sampler: "Sampler", stream: Stream, alpha: float, draws: int) -> None:
+        self._sampler, self._stream, self._alpha, self._draws = sampler, stream, alpha, draws
+
+    def quantile(self) -> float:
+        sampler, alpha = self._sampler, self._alpha
+        mass = 1.4 * alpha  # How many columns exceed the level on average; enough if independent
+        while mass < 0.7 or (self._share_of_main_direction() < 0.6 and mass < 3):
+            if (level := kernels.quantile.level_for(sampler.sds, mass, sampler.cumulative)) < 1:
+                break
+            quantile, chance = self._estimate(level, mass, 1.1 * alpha)
+            if chance > 1.1 * alpha:
+                return quantile
             # The level was too high: correlated columns tend to exceed it together.
             alone = chance / mass
             mass = max(alpha * (2.2 - 0.7 * alone) / alone, 1.3 * mass)
-            found, count = _NO_DRAWS, min(draws * mass / 3, _PILOT)
-        elif variance > allowed:
-            count = found.shape[1] * min(variance / allowed, 2)
-        else:
-            return quantile
-    found = _more(sampler, stream, 0.0, _NO_DRAWS, plain)
-    return kernels.quantile.estimate(found[0], found[1], alpha)[0]
+        self._share_of_main_direction()
+        return self._estimate(0.0, kernels.quantile.HEAVIEST_PLAIN, 0.0)[0]
 
+    def _estimate(self, level: float, heaviest: float, least: float) -> tuple[float, float]:
+        """The quantile, and the chance of the level. It gives up if that is not above `least`."""
+        alpha = self._alpha
+        found: Floats = np.empty((2, 0))
+        allowed = alpha * (1 - alpha) / self._draws / _MARGIN
+        count = min(self._draws * heaviest / 5, _PILOT)
+        while True:
+            found = self._extended(found, level, padded(math.ceil(count), kernels.quantile.TILE))
+            quantile, variance, chance = kernels.quantile.estimate(found[0], found[1], alpha)
+            count = found.shape[1]
+            variance += (heaviest / count) ** 2  # As if one of the heaviest draws had been missed
+            if chance <= least or not variance > allowed or count > 100 * self._draws:
+                return quantile, chance
+            count *= min(variance / allowed, 2)
 
-def _more(sampler: "Sampler", stream: Stream, level: float, found: Floats, count: int) -> Floats:
-    """A row of `count` maxima and a row of their weights, starting with those `found` already."""
-    every, most = np.empty((2, count)), kernels.quantile.MOST_AT_ONCE
-    every[:, : found.shape[1]] = found
-    for start in range(found.shape[1], count, most):
-        maxima, weights = every[0, start : start + most], every[1, start : start + most]
-        kernels.quantile.draw(stream.state, sampler, level, maxima, weights)
-    return every
+    def _extended(self, found: Floats, level: float, count: int) -> Floats:
+        """A row of `count` maxima and a row of their weights, starting with those found already."""
+        every, most = np.empty((2, count)), kernels.quantile.MOST_AT_ONCE
+        every[:, : found.shape[1]] = found
+        for start in range(found.shape[1], count, most):
+            maxima, weights = every[0, start : start + most], every[1, start : start + most]
+            kernels.quantile.draw(self._stream.state, self._sampler, level, maxima, weights)
+        return every
+
+    def _share_of_main_direction(self) -> float:
+        """Point the sampler along the columns' first principal component, roughly."""
+        Z, n, sds, _, direction, *_ = self._sampler
+        direction[:] = Z[sds.argmax()] / math.sqrt(n)
+        for _ in range(3):
+            (sds**2 * Z.dot(direction)).dot(Z, out=direction)
+            direction /= (length := math.sqrt(direction.dot(direction)))
+        return length / (n * sds.dot(sds))

@@ -53,5 +53,5 @@ def above_threshold(problem: Problem, fits: Fits, kept: Bools | None, threshold:
 def within_fit(problem: Problem, fits: Fits, kept: Bools | None, share: float) -> Fits:
     """OLS on the fewest large coefficients that keep `share` of the full refit's gain in RSS."""
     allowed = fits.rss + share * (refit_rss(problem, fits) - fits.rss)
-    work = np.empty(len(problem.columns.Z))
+    work = np.empty(problem.columns.width)
     return _refit(problem, fits, kernels.refit.on_shortest_prefixes, kept, allowed, work)

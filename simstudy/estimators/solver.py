@@ -4,8 +4,9 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats
+from simstudy.estimators.columns import LARGE, Workspace
 from simstudy.estimators.fits import Fits, Jobs
-from simstudy.estimators.problem import Problem, Workspace
+from simstudy.estimators.problem import Problem
 from simstudy.estimators.working_set import WorkingSet
 
 _NO_RIDGE = np.empty(0)
@@ -17,7 +18,8 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     columns = problem.columns
     most = columns.p if len(ridge) else max(columns.rank, 1)
     if not _pays_to_screen(problem, jobs):
-        return solve_within(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)[0]
+        workspace = columns.workspace(most, columns.is_tall and not is_small(problem, 1))
+        return solve_within(workspace, problem.Y, problem.scores, jobs, ridge)[0]
     fits, tied = _solve_screened(problem, jobs, ridge, most)
     # Of several solutions, always give the one that the plain route reaches from zero.
     if len(rows := np.flatnonzero(tied | ~fits.solved)):
@@ -30,7 +32,7 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
 
 def is_small(problem: Problem, jobs: int) -> bool:
     """Too small for a working set to pay."""
-    return problem.n * problem.p < (150_000 if jobs == 1 else 600_000)
+    return problem.n * problem.p < (LARGE if jobs == 1 else 4 * LARGE)
 
 
 def _pays_to_screen(problem: Problem, jobs: Jobs) -> bool:

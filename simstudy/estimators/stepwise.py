@@ -14,7 +14,7 @@ from simstudy.estimators.problem import Context, Problem
 
 def forward_steps(problem: Problem, response: int, steps: int, kept: Bools | None = None) -> Fits:
     """The fit before and after each step, each with its columns in their order of entry."""
-    gram, factor, _ = problem.columns.workspace(entering=min(steps, problem.n))
+    gram, factor, _ = problem.columns.workspace(every_row=4 * min(steps, problem.n) >= problem.p)
     out, rss = Sparse.allocate(steps + 1, (steps + 1) * len(factor.members)), np.empty(steps + 1)
     data = (
         problem.Y[response],

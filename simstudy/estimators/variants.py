@@ -61,7 +61,7 @@ class AdaptiveLasso(Selector):
         if self.initial == "lasso":
             return largest
         free = Jobs(problem.everyone, np.zeros(len(largest)), self.weights(problem))
-        ols = solve_lasso(problem, free).sparse.to_dense(len(problem.columns.Z))
+        ols = solve_lasso(problem, free).sparse.to_dense(problem.columns.width)
         return np.maximum(
             largest, 2 * problem.n * np.abs(ols / problem.columns.weights).max(axis=1)
         )

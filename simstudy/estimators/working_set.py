@@ -8,7 +8,8 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Floats, Ints, Sparse, aligned, aligned_zeros, padded
-from simstudy.estimators.problem import Problem, Workspace, new_workspace
+from simstudy.estimators.columns import Workspace, new_workspace
+from simstudy.estimators.problem import Problem
 
 _FEWEST_ADDED = 48
 
@@ -17,7 +18,7 @@ class WorkingSet:
     def __init__(self, problem: Problem, most: int) -> None:
         self._problem, self._most = problem, most
         self._members: Ints = np.zeros(0, np.int64)
-        self._Z: Floats = problem.columns.Z[:0]
+        self._Z: Floats = np.empty((0, problem.Y.shape[1]))
         self._products: Floats = np.zeros((0, 0))
         self.workspace: Workspace
         self._outside = problem.columns.scales > 0
@@ -65,7 +66,7 @@ class WorkingSet:
         if self.complete or not len(responses):
             return len(responses), np.zeros((0, 0))
         residuals = self._problem.Y[responses] - sparse.to_dense(len(self._Z)) @ self._Z
-        gradients = residuals @ self._problem.columns.Z.T
+        gradients = self._problem.columns.products(residuals)
         excess = (np.abs(gradients) - bounds)[:, : len(self._outside)]
         margin = self._rounding[responses, None] * (-1 if ties else 100)
         wrong = ((excess > margin) & self._outside).any(axis=1)
@@ -87,7 +88,7 @@ class WorkingSet:
         width = padded(max(count, 1))
         Z, products = aligned(width, self._Z.shape[1]), aligned_zeros(width, width)
         Z[:old], Z[count:] = self._Z[:old], 0
-        new = problem.columns.Z.take(added, axis=0, out=Z[old:count], mode="clip")
+        problem.columns.copy_into(new := Z[old:count], added)
         products[:old, :old] = self._products[:old, :old]
         products[old:count, old:count] = new @ new.T
         products[old:count, :old] = cross = new @ Z[:old].T

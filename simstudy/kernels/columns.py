@@ -6,22 +6,8 @@ import numpy as np
 
 from simstudy.arrays import CONSTANT, WIDTH, Floats
 from simstudy.kernels.jit import inlined, kernel
-from simstudy.kernels.lanes import load, load_first, spread, store, total
-from simstudy.kernels.vectors import ONES, clear, dot, four_products, peak, set_multiple
-
-
-@inlined
-def _subtract_mean(row: Floats, n: int) -> float:
-    sums = spread(0.0)
-    for i in range(0, n, WIDTH):
-        sums = sums + load(row, i)
-    mean = total(sums) / n
-    whole = n - n % WIDTH
-    for i in range(0, whole, WIDTH):
-        store(row, i, load(row, i) - mean)
-    if whole < n:
-        store(row, whole, load(row, whole) - mean * load_first(ONES, 0, n - whole))
-    return mean
+from simstudy.kernels.lanes import larger, largest, load, load_first, magnitude, store, total
+from simstudy.kernels.vectors import ONES, clear, four_products, peak
 
 
 @kernel
@@ -36,39 +22,53 @@ def transpose(X: Floats, out: Floats) -> None:
 
 
 @inlined
-def _copy(source: Floats, row: Floats, n: int) -> None:
+def _moments(values: Floats, n: int, unit: float, origin: float) -> tuple[float, float, float]:
+    """The mean, the mean square and the largest size of values * unit - origin."""
+    whole = n - n % WIDTH
+    sums = load_first(values, whole, n - whole) * unit - origin * load_first(ONES, 0, n - whole)
+    squares, sizes = sums * sums, magnitude(sums)
+    for i in range(0, whole, WIDTH):
+        part = load(values, i) * unit - origin
+        sums, squares, sizes = sums + part, squares + part * part, larger(magnitude(part), sizes)
+    return total(sums) / n, total(squares) / n, largest(sizes)
+
+
+@inlined
+def _write(values: Floats, n: int, steps: tuple[float, float, float, float], row: Floats) -> None:
+    unit, origin, mean, multiple = steps
     whole = n - n % WIDTH
     for i in range(0, whole, WIDTH):
-        store(row, i, load(source, i))
+        store(row, i, (load(values, i) * unit - origin - mean) * multiple)
     if whole < n:
-        store(row, whole, load_first(source, whole, n - whole))
+        last = (load_first(values, whole, n - whole) * unit - origin - mean) * multiple
+        store(row, whole, last * load_first(ONES, 0, n - whole))
 
 
 @kernel
 def standardise(
     source: Floats, rows: Floats, n: int, centre: bool, rescale: bool, means: Floats, scales: Floats
 ) -> None:
-    """Centre the first n entries of each row and scale them to mean square 1, as asked, into `rows`.
+    """Centre the first n entries of each row, and scale them to mean square 1, as asked.
 
-    `scales` gets each root mean square after centring. A constant row becomes zero, with scale 0.
+    They go to `rows`, unless that is empty. `scales` gets each root mean square after centring.
+    A constant row becomes zero, with scale 0.
     """
     for j in range(len(means)):
-        row = rows[j]
-        _copy(source[j], row, n)
-        size, unit = peak(row), 1.0
-        if size > 1e100 or 0 < size < 1e-100:  # Squares would overflow or vanish.
-            unit = size
-            set_multiple(row, 1 / unit, row, n)
-        mean = _subtract_mean(row, n) if centre else 0.0
-        if abs(mean) * unit > 0.99 * size:  # A second pass removes the first one's rounding.
-            mean += _subtract_mean(row, n)
-        scale = math.sqrt(dot(row, row, n) / n)
-        if scale * unit <= CONSTANT * size:
-            scale = 0.0
-            clear(row, n)
-        elif rescale or unit != 1:
-            set_multiple(row, 1 / scale if rescale else unit, row, n)
-        means[j], scales[j] = mean * unit, scale * unit
+        values, unit, origin = source[j], 1.0, 0.0
+        mean, square, size = _moments(values, n, unit, origin)
+        if size > 1e100 or 0 < size < 1e-100:  # The squares have overflowed or vanished.
+            unit = 2.0 ** -math.floor(math.log2(min(max(size, 1e-300), 1e300)))
+            mean, square, size = _moments(values, n, unit, origin)
+        if centre and 2 * mean * mean > square:  # The variance would lose digits.
+            origin = mean
+            mean, square, _ = _moments(values, n, unit, origin)
+        mean *= centre
+        variance = square - mean * mean
+        scale = 0.0 if variance <= (CONSTANT * size) ** 2 else math.sqrt(variance)
+        means[j], scales[j] = (origin + mean) / unit, scale / unit
+        if len(rows):
+            multiple = 0.0 if scale == 0 else 1 / (scale if rescale else unit)
+            _write(values, n, (unit, origin, mean, multiple), rows[j])
     for j in range(len(means), len(rows)):
         clear(rows[j], n)
 

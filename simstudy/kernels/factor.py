@@ -220,12 +220,12 @@ def gather(factor: Factor, values: Floats, out: Floats) -> None:
 
 
 @inlined
-def mark(factor: Factor, column: int, wanted: bool) -> None:
+def mark(factor: Factor, column: Any, wanted: bool) -> None:
     factor.marks[column >> 6] |= np.int64(wanted) << (column & 63)
 
 
 @inlined
-def is_marked(factor: Factor, column: int) -> bool:
+def is_marked(factor: Factor, column: Any) -> bool:
     return (factor.marks[column >> 6] >> (column & 63)) & 1 == 1
 
 
@@ -246,8 +246,8 @@ def emit(factor: Factor, size: int, coef: Floats, out: Sparse, row: int) -> None
         end += bit_count(marks[word])
     for i in range(size):
         if coef[i] != 0:
-            word, bit = np.uint64(members[i] >> 6), members[i] & 63
-            at = np.uint64(before[word] + bit_count(marks[word] & ((1 << bit) - 1)))
+            own, bit = np.uint64(members[i] >> 6), members[i] & 63
+            at = np.uint64(before[own] + bit_count(marks[own] & ((1 << bit) - 1)))
             out.support[at], out.coef[at] = members[i], coef[i]
     unmark_all(factor)
     out.indptr[row + 1] = end

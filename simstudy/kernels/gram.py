@@ -37,6 +37,13 @@ def forget_rows(gram: Gram) -> None:
     gram.cursor[0] = 0
 
 
+def compute_all_rows(gram: Gram) -> None:
+    """If there is room. One product beats four rows at a time when most of them are needed."""
+    if len(gram.owner) == len(gram.columns):
+        np.matmul(gram.columns, gram.columns.T, out=gram.rows)
+        gram.slot[:] = gram.owner[:] = np.arange(len(gram.columns))
+
+
 def full_gram(columns: Floats, n: int, products: Floats) -> Gram:
     """A Gram matrix whose rows are all known already."""
     every = np.arange(len(columns))

@@ -68,8 +68,8 @@ def _unary(emit: Callable[..., Any], result: Callable[[Any], Any] = lambda kind:
     return intrinsic(lambda typing, only: (result(only)(only), _lowering(emit)))
 
 
-def _binary(emit: Callable[..., Any], result: Any = None) -> Any:
-    return intrinsic(lambda typing, a, b: ((result or _common(a, b))(a, b), _lowering(emit)))
+def _binary(emit: Callable[..., Any], result: Callable[..., Any] = _common) -> Any:
+    return intrinsic(lambda typing, a, b: (result(a, b)(a, b), _lowering(emit)))
 
 
 def _arithmetic(symbol: Any, on_floats: str, on_words: str) -> None:
@@ -136,7 +136,7 @@ def _type_four_totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             high = [lane + half for lane in low]
             return builder.fadd(*(_shuffle(builder, left, right, part) for part in (low, high)))
 
-        pairs = fold(fold(*vectors[:2], 4), fold(*vectors[2:], 4), 2)
+        pairs = fold(fold(vectors[0], vectors[1], 4), fold(vectors[2], vectors[3], 4), 2)
         sums = fold(pairs, pairs, 1)
         totals = [builder.extract_element(sums, _INDEX(lane)) for lane in range(4)]
         return context.make_tuple(builder, signature.return_type, totals)
@@ -195,7 +195,7 @@ spread = _unary(lambda builder, vector: vector, _Lanes)  # One number in every l
 magnitude, square_root = _unary(_llvm("fabs")), _unary(_llvm("sqrt"))
 larger = _binary(_larger)
 above = _binary(_above)  # 1 in the lanes where the first exceeds the second, and 0 in the others
-exceeding = _binary(_exceeding, types.int64)  # The same, as a bit per lane
+exceeding = _binary(_exceeding, lambda *_: types.int64)  # The same, as a bit per lane
 total = _reduction(lambda builder, left, right: builder.fadd(left, right))
 four_totals: Any = intrinsic(_type_four_totals)
 largest = _reduction(_larger)

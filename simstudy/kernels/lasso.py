@@ -309,7 +309,7 @@ def record(
 def solve_job(
     gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
 ) -> None:
-    """From the present solution; or from zero where it may not be unique, so that no start shows."""
+    """Start from the present solution. If the result may not be unique, start again from zero."""
     set_bounds(gram, factor, active, batch, job)
     scores = batch.scores[batch.responses[job]]
     for _ in range(2):

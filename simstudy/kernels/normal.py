@@ -55,8 +55,8 @@ def _normal_pairs(radius_bits: Any, angle_bits: Any) -> Any:
     radius = square_root(-2.0 * _log_uniform(radius_bits))
     x = to_doubles(angle_bits) * (math.pi / 2.0**65)  # A quarter of the angle, then doubled twice
     sin, cos = x * _polynomial(_SINE_OVER_X, x * x), _polynomial(_COSINE, x * x)
-    sin, cos = (sin + sin) * cos, cos * cos - sin * sin
-    return radius * (cos * cos - sin * sin), radius * ((sin + sin) * cos)
+    sin, cos = (sin + sin) * cos, 1.0 - (sin + sin) * sin
+    return radius * (1.0 - (sin + sin) * sin), radius * ((sin + sin) * cos)
 
 
 @inlined

@@ -2,7 +2,8 @@
 
 A draw conditions on one |x_j'g| exceeding a level, with j chosen in proportion to the chance of
 that. Weighting it by one over the number of columns that exceed the level makes it a draw from
-the union of those events. At level 0 these are plain draws.
+the union of those events. Where the columns exceed it all together, that gains little. Level 0
+then asks for plain draws, stratified along the direction that the columns share.
 """
 
 import math
@@ -20,6 +21,7 @@ from simstudy.kernels.vectors import add_multiple, dot, peak, set_multiple
 _SINGLES = 2 * WIDTH  # In one vector
 TILE = 2 * _SINGLES  # Draws come in multiples of this.
 MOST_AT_ONCE = 16 * TILE
+HEAVIEST_PLAIN = 1.5  # No plain draw has more weight.
 
 
 @bundle
@@ -30,6 +32,7 @@ class Sampler(NamedTuple):
     n: int
     sds: Floats  # Of each x_j'g: at most 1, and 0 in the padding
     cumulative: Floats  # The running sum of the columns' chances of exceeding the level
+    direction: Floats  # Of length 1
     uniforms: Floats
     draw: Floats
     tiles: Floats  # TILE draws each, side by side
@@ -40,7 +43,13 @@ class Sampler(NamedTuple):
 
 def new_sampler(Z: Floats, n: int) -> Sampler:
     p, length = Z.shape
-    doubles = np.zeros(p), np.empty(p), np.empty(WIDTH), np.empty(padded(n, _SINGLES))
+    doubles = (
+        np.zeros(p),
+        np.empty(p),
+        np.empty(length),
+        np.empty(WIDTH),
+        np.empty(padded(n, _SINGLES)),
+    )
     tiles = aligned(MOST_AT_ONCE // TILE, n, TILE // 2).view(np.float32)
     block, results = np.empty((4, length), np.float32), np.empty((2, MOST_AT_ONCE), np.float32)
     return Sampler(Z, n, *doubles, tiles, block, *results)
@@ -82,6 +91,15 @@ def _push_beyond(sampler: Sampler, level: float, stratum: int, strata: int) -> f
     return math.sqrt(2 / math.pi) * math.exp(-(start**2) / 2) / value * cumulative[-1] / chance
 
 
+@step
+def _place_along(sampler: Sampler, stratum: int, strata: int) -> float:
+    """Take the part along the direction from a stratum of an exponential law: the draw's weight."""
+    value = -1.5 * math.log((stratum + sampler.uniforms[1]) / strata)
+    shift = value - dot(sampler.direction, sampler.draw, sampler.n)
+    add_multiple(sampler.draw, shift, sampler.direction, sampler.n)
+    return 1.5 * math.sqrt(2 / math.pi) * math.exp(value / 1.5 - value**2 / 2)
+
+
 @inlined
 def _tally(sampler: Sampler, at: int, level: Any, a: Any, b: Any, c: Any, d: Any) -> None:
     a, b, c, d = magnitude(a), magnitude(b), magnitude(c), magnitude(d)
@@ -118,7 +136,10 @@ def draw(state: State, sampler: Sampler, level: float, maxima: Floats, weights: 
     for row in range(count):
         fill_normal(state, sampler.draw)
         fill_uniform(state, sampler.uniforms)
-        weights[row] = _push_beyond(sampler, level, row, count) if level > 0 else 1.0
+        if level > 0:
+            weights[row] = _push_beyond(sampler, level, row, count)
+        else:
+            weights[row] = _place_along(sampler, row, count)
         tile, lane = sampler.tiles[row // TILE], row % TILE
         for i in range(sampler.n):
             tile[i, lane] = sampler.draw[i]

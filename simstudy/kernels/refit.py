@@ -46,7 +46,7 @@ def _importance(selections: Selections, entry: int) -> float:
 
 @step
 def _move_to_marked(gram: Gram, factor: Factor, support: Ints) -> None:
-    """Make the marked columns the members. Of collinear ones the first stay, whatever came before."""
+    """Make the marked columns the members. Of collinear ones, the first always stay."""
     for i in range(factor.size[0] - 1, -1, -1):
         if not is_marked(factor, factor.members[i]):
             drop_column(factor, i)

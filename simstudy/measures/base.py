@@ -9,9 +9,10 @@ from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints
 from simstudy.core.columns import UNDEFINED
 from simstudy.core.component import Component
+from simstudy.core.memo import Memo
 from simstudy.data.process import Sample
 from simstudy.estimators.fits import Estimates
-from simstudy.estimators.problem import Context, Memo, Problem
+from simstudy.estimators.problem import Context, Problem
 
 Values = Floats | Bools | Ints  # One per response; NaN where there is none
 SCORES = ("risk", "l2_error", "true_positives")  # What every fit is measured by

@@ -13,8 +13,9 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Floats, Ints
+from simstudy.estimators.columns import Columns
 from simstudy.estimators.paths import exact_path
-from simstudy.estimators.problem import Columns, Problem
+from simstudy.estimators.problem import Problem
 from simstudy.measures.base import Diagnostic, Trial, Values
 from simstudy.measures.targets import Target, UsesOracle
 

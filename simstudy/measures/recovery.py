@@ -9,7 +9,8 @@ from pydantic import Field
 
 from simstudy.arrays import Floats, Ints
 from simstudy.data.process import Population
-from simstudy.estimators.problem import Columns, Problem
+from simstudy.estimators.columns import Columns
+from simstudy.estimators.problem import Problem
 from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values, where_defined
 
 SINGULAR = "the true columns are collinear"

@@ -7,10 +7,12 @@ from functools import cached_property
 from simstudy.arrays import Floats, Ints
 from simstudy.config.methods import Method
 from simstudy.config.scenarios import Scenario
+from simstudy.core.memo import Memo
 from simstudy.core.streams import Streams
 from simstudy.data.process import Population, Process, Sample
+from simstudy.estimators.columns import Columns
 from simstudy.estimators.paths import path_in_original_units
-from simstudy.estimators.problem import Columns, Context, Memo, Problem, Truth
+from simstudy.estimators.problem import Context, Problem, Truth
 from simstudy.measures.base import Outcome, Trial, Values
 from simstudy.runner.records import Records, Scored
 

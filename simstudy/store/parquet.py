@@ -113,10 +113,14 @@ def decode(
             names = metadata.schema.to_arrow_schema().names
             text = [name for name in TEXT if name in names]
             file = pq.ParquetFile(
-                content, metadata=metadata, read_dictionary=text, page_checksum_verification=True
+                content,
+                metadata=metadata,
+                read_dictionary=text,
+                page_checksum_verification=True,
+                pre_buffer=False,
             )
             wanted = [name for name in names if name in (columns or names) and name not in skip]
-            table = file.read(wanted).unify_dictionaries()
+            table = file.read(wanted, use_threads=False).unify_dictionaries()
     except (FileNotFoundError, PermissionError):
         raise
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:

@@ -10,7 +10,7 @@ from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows, length, select, stack, take
 
 CELL = "\0cell"  # A column that readers add, under a name that no label can have
-_ROWS_PER_WINDOW = 2**15
+_ROWS_PER_WINDOW = 2**13
 
 
 class Cells:

@@ -17,5 +17,6 @@ if __name__ == "__main__":
         f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}, BLAS kernels {kernels}\n"
     )
     os.environ["PYTHONWARNINGS"] = "ignore"  # Peers warn about convergence, in every worker.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program has its bytecode.
     for section in sys.argv[1:] or SECTIONS:
         importlib.import_module(f"benchmarks.{section}").main()

@@ -11,6 +11,10 @@ STUDIES = {
     "n = 200, p = 1000, Toeplitz 0.8": ([Script("toeplitz", n=200, p=1000, rho=0.8)], 3000),
     "n = 50, p = 100, equicorrelated 0.3": ([Script("equicorrelated", n=50, p=100, rho=0.3)], 6000),
     "One value of C, one model": ([Script("toeplitz", strengths=(1.0,), models=ONE_MODEL)], 20_000),
+    "The same, equicorrelated 0.9": (
+        [Script("equicorrelated", rho=0.9, strengths=(1.0,), models=ONE_MODEL)],
+        10_000,
+    ),
     "A grid over n, from 50 to 400": (
         [
             Script("toeplitz", n=n, p=300, strengths=(0.5, 1.0), models=ONE_MODEL)

@@ -140,6 +140,10 @@ def test_the_greedy_oracle(study):
         (0.5, 30, 0.3, True),
         (0.3, 50, 0.05, False),
         (0, 1, 0.01, True),
+        (0.2, 200, 0.05, True),
+        (0.999, 100, 0.05, True),
+        (0.6, 100, 0.01, False),
+        (0, 20, 0.7, True),
     ],
 )
 def test_the_quantile_is_no_less_precise_than_plain_draws(rho, p, alpha, standardize):
@@ -160,6 +164,27 @@ def test_the_quantile_is_no_less_precise_than_plain_draws(rho, p, alpha, standar
     assert ((ours - truth) ** 2).mean() <= (
         (np.quantile(draws, 1 - alpha, axis=1) - truth) ** 2
     ).mean()
+
+
+@pytest.mark.parametrize("rule", [{}, {"sigma": "lasso", "dof": False}, {"iterations": 1}])
+def test_updating_the_noise_inside_the_kernel_changes_nothing(study, rule):
+    """An elastic net with no ridge term is a lasso, but it takes the general route."""
+    nets = [
+        {"kind": "elastic_net", "l1_ratio": 1, "refit": refit, "label": refit}
+        for refit in ("none", "ols")
+    ]
+    rows = study(
+        n=60,
+        p=200,
+        design="equicorrelated",
+        model="nonparametric",
+        C=[0, 1, 2, 3, 4, 5],
+        penalty={"kind": "simulated", "start": 0.75} | rule,
+        estimators=["lasso", "post_lasso", *nets],
+    ).replications.groupby("estimator")[["selected", "risk", "lam", "sigma_hat"]]
+    assert rows.get_group("lasso").selected.max() > 15
+    assert_allclose(rows.get_group("lasso"), rows.get_group("none"), rtol=1e-9)
+    assert_allclose(rows.get_group("post_lasso"), rows.get_group("ols"), rtol=1e-9)
 
 
 @SHAPES

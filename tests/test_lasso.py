@@ -1,5 +1,7 @@
 """The solver and the path, judged by the optimality conditions and by known answers."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import plain
@@ -90,6 +92,41 @@ def test_large_problems_are_optimal_down_to_saturation(n, p, rho, standardize):
     assert np.count_nonzero(path.coefs[-1]) == min(n - 1, p)
     for lam, b in zip([*lams, *path.lams], [*grid.coefs, *path.coefs], strict=True):
         assert plain.violation(Z, centred, b * scales, lam) < 1e-9
+
+
+@pytest.mark.parametrize("shift", [0, 5, 1e6])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_large_matrix_gives_one_answer_however_it_lies_in_memory(shift, intercept):
+    """In column order, and with moderate means, it is used without a scaled copy."""
+    X, y = plain.problem(3, 203, 1501, 0.3)
+    X = (X + shift * intercept) * np.geomspace(0.01, 100, 1501)
+    Z, centred, scales = plain.prepared(X, y, intercept)
+    lam = 0.3 * np.abs(Z.T @ centred).max()
+    by_columns = np.asfortranarray(X)
+    by_columns.setflags(write=False)
+    assert (
+        plain.violation(Z, centred, fit(by_columns, y, lam, intercept=intercept).coef * scales, lam)
+        < 1e-9
+    )
+    for estimator in ("lasso", "post_fit_lasso"):
+        one, other = (fit(A, y, lam, estimator, intercept=intercept) for A in (X, by_columns))
+        assert_allclose(one.coef, other.coef, rtol=1e-9)
+        assert one.intercept == pytest.approx(other.intercept, rel=1e-9)
+
+
+def test_a_call_leaves_no_trace_on_the_next_or_on_the_one_around_it():
+    X, y = plain.problem(4, 30, 20)
+    first = simstudy.fit(X, y)
+
+    def calls_fit(X, y, lam):
+        return simstudy.fit(X[::-1] ** 2, y * 1e150).coef
+
+    simstudy.fit(X, y, calls_fit)
+    assert (simstudy.fit(X, y).coef == first.coef).all()
+    problems = [plain.problem(seed, 30, 20) for seed in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda data: simstudy.fit(*data).coef, problems))
+    assert np.array_equal(together, [simstudy.fit(*data).coef for data in problems])
 
 
 def test_a_full_gram_cache_gives_up_rows_without_harm(monkeypatch):

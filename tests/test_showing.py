@@ -18,6 +18,7 @@ from simstudy.config.bundled import bundled_studies
 from simstudy.figures.drawing import drawn_figures
 from simstudy.figures.paths import right_stretches
 from simstudy.figures.style import styled
+from simstudy.store.files import csv_text
 
 LABELS = ["<b>a&b</b>", "50%_x", "$x", "=1+1", r"$\frac$ [é] λ 漢", "_a|b", "</script>"]
 
@@ -222,3 +223,7 @@ def test_the_report_works_offline_in_a_browser(awkward, tmp_path):
     assert (seen["filtered"], seen["searched"]) == (["$x"] * 4, ["@case"] * 2)
     assert "<img src=x" in seen["failures"]
     assert "simstudy replay study --scenario s" in seen["failures"]
+
+
+def test_equal_values_of_different_kinds_keep_their_spelling_in_csv():
+    assert csv_text([["value", 1, 1.0, True]]).split() == ["value", "1", "1.0", "True"]

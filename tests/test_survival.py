@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,9 @@ import simstudy
 from simstudy.config.study import load_study
 from simstudy.runner.task import Task, Work
 from simstudy.runner.workers import Processes
+from simstudy.store import parquet
+from simstudy.store.folder import Folder
+from simstudy.store.growing import GrowingFolder
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 
@@ -71,6 +75,30 @@ def wait_for(condition):
 def test_two_workers(expected, cli):
     cli("run", "s.yaml", "--jobs", 2)
     plain.assert_same_bits("results/s", expected)
+
+
+def test_a_summary_made_during_the_run_takes_in_stored_and_damaged_parts(expected, cli):
+    cli("run", "s.yaml", "--shard", "2/3")
+    max(stored_parts()).write_bytes(b"not Parquet")
+    cli("run", "s.yaml", "--jobs", 2)
+    plain.assert_same_bits("results/s", expected)
+
+
+def test_a_reader_gets_each_part_once_no_earlier_one_can_come(tmp_path):
+    parts = {first: tmp_path / f"part-{first:08d}-0.parquet" for first in (0, 10, 20)}
+    for first, path in parts.items():
+        path.write_bytes(parquet.encode({"replication": np.array([first])}))
+    folder = GrowingFolder(Folder(tmp_path))
+    reading = (path for path, _ in folder.read("replications"))
+    with ThreadPoolExecutor(1) as reader:
+        folder.add({"replications": parts[10]}, complete_below=0)
+        first = reader.submit(next, reading)
+        assert not wait([first], 0.1).done
+        folder.add({"replications": parts[0]}, complete_below=15)
+        folder.add({"replications": parts[20]}, complete_below=15)
+        assert [first.result(60), reader.submit(next, reading).result(60)] == [parts[0], parts[10]]
+        folder.finish()
+        assert reader.submit(list, reading).result(60) == [parts[20]]
 
 
 def test_three_shards_at_once_in_one_folder(expected):

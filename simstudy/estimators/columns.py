@@ -112,7 +112,8 @@ class Columns(Memo):
             np.divide(vectors[:, : self.n] @ self.raw.T, self.scales, out=out[:, : self.p])
             return out
         out = aligned(len(vectors), self.width)
-        if self.n * self.p >= LARGE:
+        few_and_short = 1 < len(vectors) <= 16 and self.n <= 512  # BLAS would first copy Z.
+        if self.n * self.p >= LARGE and not few_and_short:
             return np.matmul(vectors, self.Z.T, out=out)
         kernels.columns.products(self.Z, vectors, out)
         return out

@@ -102,33 +102,54 @@ def on_large_entries(
         rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)
 
 
+@step
+def _hold_largest(
+    gram: Gram, factor: Factor, selections: Selections, row: int, count: int, sizes: Floats
+) -> float:
+    """Make members of a row's `count` largest entries, and return the size of the least of them.
+
+    `sizes` gets the sizes of the other entries, and 0 for these.
+    """
+    start, end = selections.sparse.indptr[row], selections.sparse.indptr[row + 1]
+    support, last = selections.sparse.support[start:end], math.inf
+    clear(sizes, len(support))
+    for i in range(len(support)):
+        sizes[i] = _importance(selections, start + i)
+    for _ in range(count):
+        best = max(first_largest(sizes, len(support), 0.0), 0)
+        mark(factor, np.int64(support[best]), sizes[best] > 0)
+        last, sizes[best] = sizes[best], 0.0
+    _move_to_marked(gram, factor, support)
+    return last
+
+
 @kernel
 def on_shortest_prefixes(
     gram: Gram, factor: Factor, selections: Selections, out: Sparse, rss: Floats, sizes: Floats
 ) -> None:
     """OLS on the fewest of each row's largest entries whose RSS is within its limit.
 
-    `sizes` is work space over all columns.
+    Each search starts a little short of the last one's end. `sizes` is work space over all columns.
     """
     indptr, support = selections.sparse.indptr, selections.sparse.support
+    empty(factor)
     for row in range(len(rss)):
-        y, scores = (
-            selections.Y[selections.responses[row]],
-            selections.scores[selections.responses[row]],
-        )
-        start, count = indptr[row], indptr[row + 1] - indptr[row]
-        clear(sizes, count)
-        for i in range(count):
-            sizes[i] = _importance(selections, start + i)
-        empty(factor)
-        remaining, last = dot(y, y, gram.n), math.inf
-        for _ in range(count):
-            best = first_largest(sizes, count, 0.0)
-            if best < 0 or (
-                remaining <= selections.limits[row] and sizes[best] < last * (1 - _TIED)
-            ):
+        response, limit = selections.responses[row], selections.limits[row]
+        y, scores = selections.Y[response], selections.scores[response]
+        count = indptr[row + 1] - indptr[row]
+        held = max(min(factor.size[0], count) - 2, 0)
+        while True:
+            last = _hold_largest(gram, factor, selections, row, held, sizes)
+            gather(factor, scores, factor.scores)
+            remaining = least_squares(gram, factor, factor.size[0], y, factor.scores, factor.span)
+            if held == 0 or (remaining > limit and factor.size[0] == held):
                 break
-            last, sizes[best], column = sizes[best], 0.0, np.int64(support[start + best])
+            held = max(min(held - 3, held * 3 // 4), 0)  # It may be too long, or collinear.
+        for _ in range(held, count):
+            best = first_largest(sizes, count, 0.0)
+            if best < 0 or (remaining <= limit and sizes[best] < last * (1 - _TIED)):
+                break
+            last, sizes[best], column = sizes[best], 0.0, np.int64(support[indptr[row] + best])
             if add_column(gram, factor, column):
                 remaining -= newest_share(factor, factor.size[0] - 1, scores[column]) ** 2
         rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)

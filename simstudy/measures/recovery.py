@@ -43,7 +43,7 @@ class Split:
 class _SampleSplit(Split):
     def __init__(self, columns: Columns, support: Ints) -> None:
         self._Z, self._n = columns.Z[: columns.p], columns.n
-        super().__init__(support, self._Z[support] @ self._Z.T / self._n)
+        super().__init__(support, columns.products(self._Z[support])[:, : columns.p] / self._n)
 
     def canonical_correlation(self) -> float:
         # With p >= n the two blocks always share a direction.

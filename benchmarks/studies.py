@@ -53,7 +53,7 @@ def main() -> None:
     show("Other studies", ["Study", "Replications", "simstudy", "Script", "Ratio"], rows)
 
     one, all_ = (
-        study_seconds(["bc-equicorrelated"], 16_000, "--jobs", jobs) for jobs in (1, CORES)
+        study_seconds(["bc-equicorrelated"], 40_000, "--jobs", jobs) for jobs in (1, CORES)
     )
     rows = [["1", span(one), ""], [str(CORES), span(all_), times(one / all_)]]
-    show("Workers: bc-equicorrelated, 16,000 replications", ["Workers", "Time", "Speed-up"], rows)
+    show("Workers: bc-equicorrelated, 40,000 replications", ["Workers", "Time", "Speed-up"], rows)

@@ -100,14 +100,13 @@ class Run:
     def execute(self, isolated: bool, server: "ForkServer | None" = None) -> "Iterator[Results]":
         """Unless `isolated`, one job, or a moment's work, runs in this process."""
         from simstudy.api.results import Results
+        from simstudy.runner.session import run_in_turn
 
         with self._workers(isolated, server) as workers:
             sessions = [self._session(study) for study in self.studies]
-            for session in sessions:
-                for note in session.study.notes:
-                    session.observer.note(note)
-                outcome = session.run(workers)
-                yield Results(session.folder, session.study, outcome)
+            with closing(run_in_turn(sessions, workers)) as finished:
+                for session in finished:
+                    yield Results(session.folder, session.study, session.outcome)
 
     def _session(self, study: Study) -> "Session":
         from simstudy.runner.plan import Shard

@@ -2,7 +2,7 @@
 
 import time
 import tracemalloc
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from simstudy.runner.plan import TASK_SECONDS, Queue, plan
 from simstudy.runner.session import Session
@@ -66,7 +66,7 @@ def _pilot(queue: Queue, seconds: float) -> tuple[float, float, float]:
     """Seconds per replication, bytes per row, and bytes per part."""
     task = Task(queue.work, queue.waiting[:2000].tolist(), seconds)
     result = Workers().submit(task).result()
-    parts = result.parts.values()
+    parts: list[Any] = list(result.parts.values())
     footers = sum(int.from_bytes(part[-8:-4], "little") for part in parts)
     written = (sum(map(len, parts)) - footers) / max(result.rows, 1)
     return result.seconds / len(result.done), written, footers

@@ -16,7 +16,7 @@ from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
 
 TASK_SECONDS = 1.0  # The most work that a killed worker loses, unless one replication takes longer
-_FIRST_TASK = 16
+_FIRST_TASK = 64  # Replications; fewer in a small study, so that other workers get some
 _FLAGS_AT_ONCE = 2**22
 
 
@@ -42,7 +42,7 @@ class Queue:
     work: Work
     waiting: Ints
     seconds_each: float | None = None
-    most: int = _FIRST_TASK  # Replications in one task
+    most: int = 0  # Replications in one task
     suspects: deque[list[int]] = field(default_factory=deque)  # From tasks whose worker died
 
     def __len__(self) -> int:
@@ -57,8 +57,10 @@ class Queue:
         """About `seconds` of work."""
         if self.suspects:
             return Task(self.work, self.suspects.popleft(), TASK_SECONDS)
-        size = self.most if self.seconds_each is None else round(seconds / self.seconds_each)
-        size = max(min(size, self.most), 1)
+        if self.seconds_each is None:
+            size = min(max(len(self.waiting) // 8, _FIRST_TASK // 4), _FIRST_TASK)
+        else:
+            size = max(min(round(seconds / self.seconds_each), self.most), 1)
         if len(self.waiting) < 1.25 * size:  # Leave no crumb of a task behind.
             size = len(self.waiting)
         taken, self.waiting = self.waiting[:size], self.waiting[size:]

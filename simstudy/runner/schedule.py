@@ -1,10 +1,10 @@
 """Keeping the workers busy until the queues are empty or the time is up."""
 
-import math
 import time
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pathlib import Path
 
 from simstudy.core.errors import SimstudyError, describe
 from simstudy.runner.plan import TASK_SECONDS, Queue
@@ -17,8 +17,11 @@ DIED = "the worker process died (a crash, or out of memory)"
 
 
 class Schedule:
-    def __init__(self, queues: list[Queue], workers: Workers, deadline: float = math.inf) -> None:
+    def __init__(
+        self, queues: list[Queue], workers: Workers, folder: Path, deadline: float
+    ) -> None:
         self._workers, self._deadline = workers, deadline
+        self._folder = folder.absolute() if workers.shares_disk else None
         # Queues take turns, so that a partial study covers every scenario.
         self._turns = OrderedDict.fromkeys(queues)
         self._running: dict[Future[TaskResult], tuple[Queue, Task]] = {}
@@ -34,6 +37,11 @@ class Schedule:
 
     def seconds_left(self) -> float:
         return (self._work_left() + len(self._running) * TASK_SECONDS / 2) / self._workers.slots()
+
+    def start(self) -> None:
+        """Set the first tasks going, if the caller can do something else meanwhile."""
+        if self._workers.overlaps:
+            self._submit()
 
     def results(self) -> Iterator[TaskResult]:
         self._submit()
@@ -70,7 +78,9 @@ class Schedule:
             queue, _ = self._turns.popitem(last=False)
             # Tasks shrink towards the end, so that the workers finish together.
             share = max(self._work_left() / slots, TASK_SECONDS / 20)
-            task = queue.next_task(min(TASK_SECONDS, share, remaining))
+            task = queue.next_task(min(TASK_SECONDS, share, remaining))._replace(
+                folder=self._folder
+            )
             self._recount(queue)
             self._running[self._workers.submit(task)] = queue, task
 

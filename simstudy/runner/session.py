@@ -3,13 +3,13 @@
 import math
 import re
 import time
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from simstudy.analysis.finishing import finalise
-from simstudy.analysis.summary import Summary, largest_mcse, summarise
+from simstudy.analysis.summary import largest_mcse, summarise
 from simstudy.config.study import Study
 from simstudy.core import names
 from simstudy.core.columns import POOLED, STANDARD_MEASURES
@@ -26,6 +26,7 @@ from simstudy.runner.plan import Queue, Shard, plan
 from simstudy.runner.schedule import Schedule
 from simstudy.runner.task import TaskResult
 from simstudy.runner.workers import Workers
+from simstudy.store.files import Draft
 from simstudy.store.folder import Folder
 from simstudy.store.locks import Writer
 from simstudy.store.manifest import Manifest
@@ -69,6 +70,35 @@ class Outcome(NamedTuple):
     summarised: bool = False
 
 
+class _Round(NamedTuple):
+    """One pass over what a folder lacks."""
+
+    queues: list[Queue]
+    rows: int
+    schedule: Schedule
+    follower: Follower | None
+
+
+def run_in_turn(sessions: "Sequence[Session]", workers: Workers) -> "Generator[Session]":
+    """Yield each session as it ends. The workers begin the next while one is being summarised."""
+    with ExitStack() as stack:
+        runs = [stack.enter_context(closing(session.stages(workers))) for session in sessions]
+        next(runs[0])
+        for session, run, following in zip(sessions, runs, [*runs[1:], iter(())], strict=True):
+            for note in session.study.notes:
+                session.observer.note(note)
+            next(run)
+            refusal = None
+            try:
+                next(following, None)
+            except SimstudyError as error:
+                refusal = error  # It can wait until this study is safely finished.
+            next(run, None)
+            yield session
+            if refusal:
+                raise refusal
+
+
 class Session:
     def __init__(self, study: Study, folder: Folder, options: Options, observer: Observer) -> None:
         self.study, self.folder, self.options, self.observer = study, folder, options, observer
@@ -83,19 +113,23 @@ class Session:
             return self.manifest
         return reconciled(self.folder, self.manifest, self.redo, alone)
 
-    def run(self, workers: Workers) -> Outcome:
+    def stages(self, workers: Workers) -> Generator[None]:
+        """Run the study, with two pauses: once it has begun, and once it needs no more workers."""
         with Writer(self.folder.path, str(self.options.shard)) as writer:
             with writer.turn() as alone:
                 self._open(alone)
-            while True:
-                summary = self._work(workers)
-                with writer.turn() as alone:
-                    if not alone:  # The last shard to finish writes the summary.
-                        writer.leave()
-                        return self.outcome
-                    if self._conclude(summary):
-                        writer.leave()
-                        return self.outcome
+            with self._round(workers) as first:
+                yield
+                self._work(first)
+                if not self.until:
+                    yield
+                over = self._conclude(writer, first)
+            while not over:
+                with self._round(workers) as another:
+                    self._work(another)
+                    over = self._conclude(writer, another)
+        if self.until:
+            yield
 
     def _open(self, alone: bool) -> None:
         folder, own = self.folder, set(self.manifest.shards)
@@ -125,23 +159,30 @@ class Session:
         self.manifest = replace(self.manifest, replications=replications)
         self.folder.write_manifest(self.manifest, directions_of(self.study)[1])
 
-    def _work(self, workers: Workers) -> Summary | None:
-        """Compute what is missing. Returns the summary, if that was made along the way."""
+    @contextmanager
+    def _round(self, workers: Workers) -> Iterator[_Round]:
+        """Set going what is missing."""
         queues = plan(self.study, self.manifest, self.folder, self.options.shard)
         self._set_aside_damaged()
-        if not queues:
-            return None
-        self.folder.summary_file.unlink(missing_ok=True)  # It is about to be out of date.
-        schedule = Schedule(queues, workers, self.options.deadline)
-        follows = workers.parallel and self.options.shard.of == 1
+        if queues:
+            self.folder.summary_file.unlink(missing_ok=True)  # It is about to be out of date.
+        schedule = Schedule(queues, workers, self.folder.path, self.options.deadline)
+        rows = sum(len(queue) * queue.rows_each for queue in queues)
+        follows = queues and self.options.shard.of == 1 and workers.parallel
         with Follower(self.folder, queues) if follows else nullcontext() as follower:
-            self.observer.begin(self.study.name, sum(len(one) * one.rows_each for one in queues))
+            schedule.start()
+            yield _Round(queues, rows, schedule, follower)
+
+    def _work(self, current: _Round) -> None:
+        if current.queues:
+            self.observer.begin(self.study.name, current.rows)
             try:
-                self._store(schedule, queues, follower)
+                self._store(current.schedule, current.queues, current.follower)
             finally:
                 self.observer.end()
-            self.outcome = self.outcome._replace(stopped_early=schedule.unfinished)
-            return follower.summary() if follower else None
+                if self.options.shard.of == 1:
+                    self.folder.remove_leftovers()
+            self.outcome = self.outcome._replace(stopped_early=current.schedule.unfinished)
 
     def _store(self, schedule: Schedule, queues: list[Queue], follower: Follower | None) -> None:
         # Failures wait for the first success. If none comes, the fault is in the set-up, and a
@@ -163,20 +204,30 @@ class Session:
     def _write(self, results: list[TaskResult], follower: Follower | None) -> None:
         while results:
             result = results.pop()
-            paths = {
-                table: self.folder.write_part(table, min(result.done), content)
-                for table, content in result.parts.items()
-            }
+            paths = {}
+            for table, part in result.parts.items():
+                if not isinstance(part, Draft):
+                    part = self.folder.draft_part(table, min(result.done), part)
+                part.finish()
+                paths[table] = part.path
             if follower:
                 follower.wrote(paths, result.done)
             self.outcome = Outcome(
                 self.outcome.computed + result.rows, self.outcome.failed + result.failed
             )
 
-    def _conclude(self, summary: Summary | None) -> bool:
-        """Summarise, and say whether the run is over."""
+    def _conclude(self, writer: Writer, current: _Round) -> bool:
+        """Whether the run is over. The last shard to finish writes the summary."""
+        with writer.turn() as alone:
+            over = not alone or self._summarise(current.follower)
+            if over:
+                writer.leave()
+            return over
+
+    def _summarise(self, follower: Follower | None) -> bool:
+        """Returns whether no more replications are needed."""
         self.manifest = self.folder.manifest()  # Another shard may have added to it.
-        summary = summary or summarise(self.folder, self.manifest)
+        summary = follower.summary() if follower else summarise(self.folder, self.manifest)
         if self._set_aside_damaged():
             return False
         finalise(self.folder, self.manifest, summary)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from simstudy.core.streams import streams_for
 from simstudy.runner.batch import Batch, Design
 from simstudy.runner.records import Records
 from simstudy.store import parquet
+from simstudy.store.files import Draft
+from simstudy.store.folder import Folder
 
 _USUAL_BYTES = 2**23  # Of a task's rows. It ends early rather than hold twice as much.
 _MOST_BATCH_ENTRIES = 2**21
@@ -48,10 +51,11 @@ class Task(NamedTuple):
     work: Work
     replications: list[int]
     seconds: float  # Start no further replication after this long.
+    folder: Path | None = None  # If given, the parts are drafted there, which saves sending them.
 
 
 class TaskResult(NamedTuple):
-    parts: dict[str, parquet.Content]
+    parts: dict[str, Draft | parquet.Content]
     done: list[int]
     seconds: float
     rows: int
@@ -100,6 +104,9 @@ def run_task(task: Task, lost: str | None = None) -> TaskResult:
     records, done = compute(task, lost=lost)
     tables = records.tables()
     parts = {table: parquet.encode(rows) for table, rows in tables.items()}
+    if task.folder:
+        folder = Folder(task.folder)
+        parts = {table: folder.draft_part(table, min(done), part) for table, part in parts.items()}
     errors = [rows["error"] for rows in tables.values() if "error" in rows]
     failures = [Records.failures(error) for error in errors]
     count = sum(len(error.codes) for error in errors)

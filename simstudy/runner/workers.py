@@ -18,6 +18,7 @@ class Workers:
 
     overlaps = False  # Whether `submit` returns before the task is done
     parallel = False  # Whether the run may use more than one core
+    shares_disk = True
 
     def slots(self) -> int:
         """How many tasks can be under way at once."""
@@ -120,6 +121,7 @@ class Cluster(Workers):
     """Tasks carry their data and code, and results come back as bytes, so no disk is shared."""
 
     overlaps = parallel = True
+    shares_disk = False
 
     def __init__(self, address: str) -> None:
         try:

@@ -15,22 +15,53 @@ _FORMULA = re.compile(r"[=+\-@\t\r]")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole and on disk."""
-    # Parquet readers skip names that start with a dot.
-    temporary = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
+def _writing(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with temporary.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
+        yield
     except OSError as error:
         raise SimstudyError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
+
+
+class Draft:
+    """A hidden file that is to take the place of `path`. Another process may finish it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # Parquet readers skip names that start with a dot.
+        self._hidden = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with _writing(self.path):
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                with self._hidden.open("wb") as file:
+                    yield file
+        except BaseException:
+            self.discard()
+            raise
+
+    def finish(self) -> None:
+        """Put it in place, once it is on disk."""
+        try:
+            with _writing(self.path):
+                with self._hidden.open("r+b") as file:
+                    os.fsync(file.fileno())
+                self._hidden.replace(self.path)
+        finally:
+            self.discard()
+
+    def discard(self) -> None:
         with suppress(OSError):
-            temporary.unlink()
+            self._hidden.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole and on disk."""
+    with (draft := Draft(path)).open() as file:
+        yield file
+    draft.finish()
 
 
 def write_file(path: Path, content: bytes | str) -> None:

@@ -13,7 +13,7 @@ from simstudy.arrays import Bools, Floats
 from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.store import parquet
-from simstudy.store.files import csv_text, write_file
+from simstudy.store.files import Draft, csv_text, write_file
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows, length, select
 
@@ -89,10 +89,11 @@ class Folder:
     def _in_order(self, table: str) -> Iterable[Path]:
         return self.parts(table)
 
-    def write_part(self, table: str, first_replication: int, content: bytes) -> Path:
-        path = self.path / table / f"part-{first_replication:08d}-{secrets.token_hex(8)}.parquet"
-        write_file(path, content)
-        return path
+    def draft_part(self, table: str, first_replication: int, content: parquet.Content) -> Draft:
+        name = f"part-{first_replication:08d}-{secrets.token_hex(8)}.parquet"
+        with (draft := Draft(self.path / table / name)).open() as file:
+            file.write(content)
+        return draft
 
     def set_aside_damaged(self) -> list[Path]:
         """Hide unreadable parts from every reader, without deleting them."""
@@ -123,10 +124,10 @@ class Folder:
             path.unlink(missing_ok=True)
 
     def remove_leftovers(self) -> None:
-        """Half-written parts of a killed run. Call it only when no other run is writing."""
+        """Drafts that no one will finish. Call it only when no other run is writing."""
         for table in TABLES:
             for path in (self.path / table).glob(".part-*.tmp"):
-                path.unlink()
+                path.unlink(missing_ok=True)
 
     def owns(self, path: Path) -> bool:
         """Whether writing to `path` would damage this folder."""

@@ -49,5 +49,5 @@ def merge_into(out: Folder, sources: Sequence[Folder], manifest: Manifest) -> No
                 new = select(rows, (stored.cells.of(rows) >= 0) & ~stored.has(rows))
                 if length(new):
                     content = path.read_bytes() if new is rows else parquet.encode(new)
-                    out.write_part(table, source.first_replication(path), content)
+                    out.draft_part(table, source.first_replication(path), content).finish()
                     stored.add(new)

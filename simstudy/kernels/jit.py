@@ -98,6 +98,14 @@ def inlined(function: Function) -> Function:
     return step(function, forceinline=True)
 
 
+def merged(function: Function) -> Function:
+    """A `step` that is compiled only as part of its callers.
+
+    numba compiles all that a step calls over again, so a thin layer above the solver costs a second.
+    """
+    return step(function, inline="always")
+
+
 def _say(message: str) -> None:
     clear_line = "\r\x1b[2K" * sys.stderr.isatty()  # A progress bar may be standing on it.
     print(clear_line + message, file=sys.stderr)

@@ -27,7 +27,7 @@ from simstudy.kernels.factor import (
     subtract_gram_rows,
 )
 from simstudy.kernels.gram import Gram, products_with
-from simstudy.kernels.jit import kernel, step
+from simstudy.kernels.jit import kernel, merged, step
 from simstudy.kernels.lanes import exceeding, load, lowest_bit, magnitude
 from simstudy.kernels.vectors import (
     add_multiple,
@@ -194,7 +194,7 @@ def _find_candidates(active: Active, margin: float) -> int:
     return count
 
 
-@step
+@merged
 def _exchange(gram: Gram, factor: Factor, active: Active, column: int, sign: float) -> bool:
     """Bring in a column that the members span, for the first member that this drives to zero."""
     size = factor.size[0]
@@ -213,7 +213,7 @@ def _exchange(gram: Gram, factor: Factor, active: Active, column: int, sign: flo
     return True
 
 
-@step
+@merged
 def _admit(
     gram: Gram, factor: Factor, active: Active, scores: Floats, count: int, rounding: float
 ) -> bool:
@@ -305,7 +305,7 @@ def record(
     out.rss[job], out.refit_rss[job] = residual_sums(gram, factor, active, batch, job)
 
 
-@step
+@merged
 def solve_job(
     gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
 ) -> None:

@@ -7,7 +7,7 @@ from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import Factor, emit
 from simstudy.kernels.gram import Gram
-from simstudy.kernels.jit import inlined, kernel, step
+from simstudy.kernels.jit import inlined, kernel, merged
 from simstudy.kernels.lasso import Active, Batch, Solutions, residual_sums, solve_job
 
 _FAR = 10.0  # About this many columns change in an update that is worth a sweep of its own.
@@ -46,7 +46,7 @@ def update(rule: Rule, responses: Ints, sizes: Ints, rss: Floats, moves: Bools) 
         moves[i] = moves[i] and _update(rule, responses[i], sizes[i], rss[i])
 
 
-@step
+@merged
 def _fit(
     gram: Gram, factor: Factor, active: Active, batch: Batch, rule: Rule, job: int, out: Solutions
 ) -> float:

@@ -23,7 +23,7 @@ from simstudy.kernels.factor import (
     subtract_gram_rows,
 )
 from simstudy.kernels.gram import Gram
-from simstudy.kernels.jit import kernel, step
+from simstudy.kernels.jit import kernel, merged, step
 from simstudy.kernels.lanes import exceeding, load, magnitude, spread
 from simstudy.kernels.lasso import OPTIMAL, ROUNDING, Active
 from simstudy.kernels.vectors import add_multiple, clear, close_gap, peak
@@ -127,7 +127,7 @@ def _next_entry(
     return length, event
 
 
-@step
+@merged
 def _toggle(gram: Gram, factor: Factor, active: Active, column: int) -> None:
     """Let a member leave or another column enter. One in the members' span has to wait."""
     size, gap = factor.size[0], factor.position[column]
@@ -172,7 +172,7 @@ def _advance(
     return length, event
 
 
-@step
+@merged
 def _note(
     gram: Gram, factor: Factor, active: Active, course: Course, level: float, out: Knots, row: int
 ) -> None:

@@ -20,7 +20,7 @@ from simstudy.kernels.factor import (
     unmark_all,
 )
 from simstudy.kernels.gram import Gram
-from simstudy.kernels.jit import inlined, kernel, step
+from simstudy.kernels.jit import inlined, kernel, merged
 from simstudy.kernels.vectors import clear, dot, first_largest
 
 _TIED = 1e-11  # Coefficients closer than this, in relative terms, stay together.
@@ -44,7 +44,7 @@ def _importance(selections: Selections, entry: int) -> float:
     return math.inf if stays else abs(selections.sparse.coef[entry])
 
 
-@step
+@merged
 def _move_to_marked(gram: Gram, factor: Factor, support: Ints) -> None:
     """Make the marked columns the members. Of collinear ones, the first always stay."""
     for i in range(factor.size[0] - 1, -1, -1):
@@ -62,7 +62,7 @@ def _move_to_marked(gram: Gram, factor: Factor, support: Ints) -> None:
     unmark_all(factor)
 
 
-@step
+@merged
 def regress(
     gram: Gram, factor: Factor, size: int, response: Floats, scores: Floats, out: Sparse, row: int
 ) -> float:
@@ -102,7 +102,7 @@ def on_large_entries(
         rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)
 
 
-@step
+@merged
 def _hold_largest(
     gram: Gram, factor: Factor, selections: Selections, row: int, count: int, sizes: Floats
 ) -> float:

@@ -139,7 +139,7 @@ class Run:
         if self.options.jobs == 1 and not isolated:
             return Workers()
         chosen = isolated or self.options.jobs or any(study.runs_code for study in self.studies)
-        return Processes(self.options.jobs or usable_cores(), head_start=0 if chosen else 1.0)
+        return Processes(self.options.jobs or usable_cores(), at_once=bool(chosen))
 
 
 def _seconds(limit: str | float | None) -> float:

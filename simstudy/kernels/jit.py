@@ -101,7 +101,7 @@ def inlined(function: Function) -> Function:
 def merged(function: Function) -> Function:
     """A `step` that is compiled only as part of its callers.
 
-    numba compiles all that a step calls over again, so a thin layer above the solver costs a second.
+    numba compiles everything that a step calls again, so each layer over the solver takes long.
     """
     return step(function, inline="always")
 

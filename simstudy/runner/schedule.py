@@ -71,6 +71,7 @@ class Schedule:
             self._turns.pop(queue, None)
 
     def _submit(self) -> None:
+        self._workers.expect(self._work_left())
         slots = self._workers.slots() if self._turns else 0
         while self._turns and len(self._running) < slots:
             if (remaining := self._deadline - time.monotonic()) <= 0:

@@ -12,6 +12,8 @@ from simstudy.runner.forks import ForkedWorker, ForkServer, WorkerDied
 from simstudy.runner.task import Task, TaskResult, one_thread, run_task
 from simstudy.runner.worker_setup import ENVIRONMENT, set_up
 
+_WORTH_STARTING = 1.2  # Seconds of work; workers take half a second to start.
+
 
 class Workers:
     """Runs tasks in this process. Use it and its subclasses as context managers."""
@@ -23,6 +25,9 @@ class Workers:
     def slots(self) -> int:
         """How many tasks can be under way at once."""
         return 1
+
+    def expect(self, seconds: float) -> None:
+        """Hear how much work is waiting."""
 
     def submit(self, task: Task) -> "Future[TaskResult]":
         future: Future[TaskResult] = Future()
@@ -51,21 +56,23 @@ class Workers:
 class Processes(Workers):
     """Each worker is a pool of one, so that its death costs no other worker its task."""
 
-    def __init__(self, jobs: int, head_start: float = 0.0) -> None:
-        """The first `head_start` seconds of work run here: starting workers takes about as long."""
-        self._jobs, self._head_start, self.overlaps = jobs, head_start, head_start <= 0
-        self.parallel = jobs > 1
+    def __init__(self, jobs: int, at_once: bool = True) -> None:
+        """Unless `at_once`, tasks run here until it is clear that starting workers will pay."""
+        self._jobs, self.overlaps, self.parallel = jobs, at_once, jobs > 1
+        self._tasks_here = 0
         self._latest: dict[Any, Future[TaskResult]] = {}  # Each pool's latest task
 
     def slots(self) -> int:
         return self._jobs if self.overlaps else 1
 
+    def expect(self, seconds: float) -> None:
+        # The first task's time says little, since it loads the kernels.
+        self.overlaps |= self.parallel and self._tasks_here > 1 and seconds > _WORTH_STARTING
+
     def submit(self, task: Task) -> "Future[TaskResult]":
         if not self.overlaps:
-            future = super().submit(task)
-            self._head_start -= future.result().seconds
-            self.overlaps = self._head_start <= 0
-            return future
+            self._tasks_here += 1
+            return super().submit(task)
         for pool in [pool for pool, future in self._latest.items() if future.done()]:
             try:
                 self._latest[pool] = pool.submit(run_task, task)

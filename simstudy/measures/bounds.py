@@ -111,5 +111,6 @@ class NearlyOrthogonal(UsesCone, Diagnostic):
 
     def compute(self, trial: Trial) -> Values:
         Z = trial.problem.columns.Z
-        coherence = max(np.abs(Z[:j] @ Z[j]).max() for j in range(1, len(Z))) / trial.problem.n
+        blocks = (np.tril(Z[j : j + 64] @ Z[: j + 64].T, j - 1) for j in range(0, len(Z), 64))
+        coherence = max(np.abs(block).max() for block in blocks) / trial.problem.n
         return coherence * 5 * self.cone * self.target(trial).dimension < 1

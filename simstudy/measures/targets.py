@@ -162,13 +162,16 @@ class PerfectSelectionCondition(UsesOracle, Measure):
     signs: bool = True
 
     def compute(self, outcome: Outcome) -> Values:
-        problem, lams = outcome.trial.problem, outcome.estimates.lam
-        Z, weights = problem.columns.Z, problem.columns.weights[0]
-        target, holds = self.target(outcome.trial), []
-        for response, lam in enumerate(lams):
+        trial, lams = outcome.trial, outcome.estimates.lam
+        low, high = trial.shared(self.key, lambda: self._intervals(trial)).T
+        return where_defined((low <= lams) & (lams < high), ~np.isnan(lams))
+
+    def _intervals(self, trial: Trial) -> Floats:
+        """The penalties that meet it, which are the same for every estimator."""
+        columns, target, intervals = trial.problem.columns, self.target(trial), []
+        for response, scores in enumerate(trial.problem.scores):
             support = target.support(response)
             signs = np.sign(target.beta[response, support])
-            rows, scores = Z[support] @ Z.T, problem.scores[response]
-            low, high = sign_interval(rows, scores, support, signs, weights, self.signs)
-            holds.append(low <= lam < high)
-        return where_defined(np.array(holds), ~np.isnan(lams))
+            rows, weights = columns.products(columns.Z[support]), columns.weights[0]
+            intervals.append(sign_interval(rows, scores, support, signs, weights, self.signs))
+        return np.array(intervals)

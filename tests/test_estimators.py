@@ -166,6 +166,20 @@ def test_the_quantile_is_no_less_precise_than_plain_draws(rho, p, alpha, standar
     ).mean()
 
 
+@pytest.mark.parametrize("alpha", [0.5, 1e-8, 1e-200])
+def test_the_quantile_of_one_column_is_the_normal_one(alpha):
+    columns = Columns(plain.problem(6, 40, 1)[0].T.copy(), True, True)
+    found = simulated_quantile(columns, alpha, 2000, streams_for(0))
+    assert found == pytest.approx(2 * 40**0.5 * stats.norm.isf(alpha / 2), rel=0.03)
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_a_response_too_extreme_to_square_is_refused(size):
+    X, y = plain.problem(6)
+    with pytest.raises(simstudy.InputError, match="rescale it"):
+        simstudy.fit(X, y * size)
+
+
 @pytest.mark.parametrize("rule", [{}, {"sigma": "lasso", "dof": False}, {"iterations": 1}])
 def test_updating_the_noise_inside_the_kernel_changes_nothing(study, rule):
     """An elastic net with no ridge term is a lasso, but it takes the general route."""

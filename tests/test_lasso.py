@@ -119,7 +119,7 @@ def test_a_call_leaves_no_trace_on_the_next_or_on_the_one_around_it():
     first = simstudy.fit(X, y)
 
     def calls_fit(X, y, lam):
-        return simstudy.fit(X[::-1] ** 2, y * 1e150).coef
+        return simstudy.fit(X[::-1] ** 2, y * 1e130).coef
 
     simstudy.fit(X, y, calls_fit)
     assert (simstudy.fit(X, y).coef == first.coef).all()

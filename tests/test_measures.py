@@ -252,3 +252,22 @@ def test_the_theorems_quantities(study):
         assert row.noise_within_bound == (
             score / 80**0.5 <= min(80**0.5 * smallest * weakest, 0.9 * half / 80**0.5)
         )
+
+
+def test_nearly_orthogonal_compares_the_largest_correlation_with_its_bound(study):
+    results = study(
+        n=20_000,
+        p=70,
+        model={"s": 1},
+        estimators=[],
+        diagnostics=[{"kind": "nearly_orthogonal", "c": 1.3}],
+        replications=12,
+    )
+    rows = results.diagnostics
+    largest = [
+        np.abs(np.corrcoef(results.data(row.scenario, row.replication).X.T) - np.eye(70)).max()
+        for row in rows.itertuples()
+    ]
+    expected = np.array(largest) < 1 / (5 * 2.3 / 0.3)
+    assert 0 < expected.sum() < len(expected)
+    assert (rows.nearly_orthogonal == expected).all()

@@ -84,6 +84,43 @@ def test_a_summary_made_during_the_run_takes_in_stored_and_damaged_parts(expecte
     plain.assert_same_bits("results/s", expected)
 
 
+def test_extending_a_study_on_two_workers_gives_the_summary_of_one_run(cli):
+    Path("s.yaml").write_text("{n: 30, p: 10, C: {from: 0, to: 2, count: 40}, replications: 300}")
+    cli("run", "s.yaml", "--jobs", 2, "--reps", 130)
+    cli("run", "s.yaml", "--jobs", 2)
+    cli("run", "s.yaml", "--jobs", 1, "--results", "expected")
+    plain.assert_same_bits("results/s", "expected/s")
+
+
+PARENT = """
+import os, time
+
+def estimate(X, y):
+    if not os.fork():
+        time.sleep(300)
+    if os.environ["THEN"] == "dies":
+        os._exit(1)
+    return X[0]
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers have a process group")
+@pytest.mark.parametrize(("then", "status"), [("returns", 0), ("dies", 1)])
+def test_processes_that_an_estimator_starts_end_with_their_worker(cli, then, status):
+    Path("parent.py").write_text(PARENT)
+    Path("s.yaml").write_text("{n: 9, p: 5, replications: 1, estimators: ['parent.py:estimate']}")
+    # This returns only once no process holds the program's output open.
+    assert ("died" in cli("run", "s.yaml", env={"THEN": then}, status=status).stderr) == status
+
+
+def test_a_later_study_that_is_refused_lets_the_earlier_one_finish(cli):
+    for name in "ab":
+        Path(f"{name}.yaml").write_text("{n: 20, p: 8, replications: 5}")
+    cli("run", "b.yaml", "--seed", 1)
+    assert "the seed was 1" in cli("run", "a.yaml", "b.yaml", status=2).stderr
+    assert Path("results/a/summary.csv").exists()
+
+
 def test_a_reader_gets_each_part_once_no_earlier_one_can_come(tmp_path):
     parts = {first: tmp_path / f"part-{first:08d}-0.parquet" for first in (0, 10, 20)}
     for first, path in parts.items():

@@ -137,6 +137,8 @@ def _on_grid(problem: Problem, lams: Floats) -> tuple[Floats, Sparse]:
 
 
 def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int) -> Fit:
+    if (size := problem.scales.item()) and not 1e-140 < size < 1e140:
+        raise InputError(f"the response is of size {size:.0e}, too extreme to square; rescale it")
     context = Context(streams_for(seed), sigmas=None if sigma is None else np.array([float(sigma)]))
     estimates = method.estimator.fit(problem, method.penalty, context)
     if estimates.errors:

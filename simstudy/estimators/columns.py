@@ -142,7 +142,7 @@ class Columns(Memo):
         With `every_row`, the whole Gram matrix is computed at once, not its rows as columns enter.
         """
         size = max(self.rank, 1) if most is None else most
-        workspace = self.shared(size, lambda: self._workspace(size))
+        workspace = self.shared(("workspace", size), lambda: self._workspace(size))
         kernels.factor.reset(workspace.factor)
         if every_row:
             self.shared("every row", lambda: kernels.gram.compute_all_rows(workspace.gram))
@@ -150,7 +150,7 @@ class Columns(Memo):
 
     def _workspace(self, size: int) -> Workspace:
         gram = self.shared("gram", self._gram)
-        workspace = self.storage.shared(size, lambda: new_workspace(gram, size))
+        workspace = self.storage.shared(("workspace", size), lambda: new_workspace(gram, size))
         kernels.lasso.wipe(workspace.factor, workspace.active)
         return workspace
 

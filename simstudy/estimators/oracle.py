@@ -36,9 +36,16 @@ class Oracle(Estimator):
             orders = Sparse.of_supports([path.sparse.row(columns.rank)[0] for path in paths])
         centred = prepare(truth.shapes, columns.intercept).rows
         signals = kernels.oracle.Signals(centred, orders, *truth[2:], context.sigmas)
-        gram, factor, active = columns.workspace()
+        gram, factor, _ = columns.workspace()
         out, rss = Sparse.allocate(count, count * len(factor.members)), np.empty(count)
         kernels.oracle.best_prefixes(
-            gram, factor, signals, problem.Y, problem.scores, out, rss, active.target
+            gram,
+            factor,
+            signals,
+            problem.Y,
+            problem.scores,
+            out,
+            rss,
+            np.empty(len(factor.members) + 1),
         )
         return Fits.unpenalised(out.trimmed(), problem.everyone, rss)

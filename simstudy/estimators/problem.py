@@ -26,7 +26,7 @@ class Problem(Memo):
         self._factors = factors
         self.columns, self.raw_Y = columns, raw_Y
         self.n, self.p = columns.n, columns.p
-        self.Y, self.means, _ = prepare(raw_Y, columns.intercept)
+        self.Y, self.means, self.scales = prepare(raw_Y, columns.intercept)
         self.everyone = np.arange(len(raw_Y))
 
     @cached_property

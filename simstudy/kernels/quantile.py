@@ -88,7 +88,7 @@ def _push_beyond(sampler: Sampler, level: float, stratum: int, strata: int) -> f
     shift = value - dot(column, sampler.draw, sampler.n) / root
     add_multiple(sampler.draw, shift / root, column, sampler.n)
     chance = cumulative[low] - (cumulative[low - 1] if low else 0.0)
-    return math.sqrt(2 / math.pi) * math.exp(-(start**2) / 2) / value * cumulative[-1] / chance
+    return math.sqrt(2 / math.pi) * math.exp(-(start**2) / 2) / chance / value * cumulative[-1]
 
 
 @step

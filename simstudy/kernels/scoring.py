@@ -13,8 +13,8 @@ from simstudy.kernels.vectors import ONES
 
 
 @bundle
-class Truth(NamedTuple):
-    """A row per response. These arrays need no padding."""
+class Reference(NamedTuple):
+    """The truth, with a row per response. These arrays need no padding."""
 
     columns: Floats  # X transposed
     F: Floats
@@ -69,7 +69,7 @@ def to_original_units(
 
 
 @kernel
-def against_truth(truth: Truth, fits: Sparse, offsets: Floats, out: Floats) -> None:
+def against_truth(truth: Reference, fits: Sparse, offsets: Floats, out: Floats) -> None:
     """For each fit: its risk, its distance from theta, and how many true non-zeros it selects."""
     for row in range(len(offsets)):
         theta, square, found, hits = truth.thetas[row], 0.0, 0.0, 0

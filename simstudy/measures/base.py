@@ -25,7 +25,7 @@ class Trial(Memo):
         super().__init__()
         self.sample, self.problem, self.context = sample, problem, context
         self.population = population = sample.population
-        self.truth = kernels.scoring.Truth(
+        self.truth = kernels.scoring.Reference(
             sample.columns, sample.F, population.thetas, population.totals
         )
         self.lasting = lasting  # For what is the same in every replication

@@ -12,7 +12,7 @@ from simstudy.store.growing import GrowingFolder
 
 
 class Follower:
-    """Use it as a context manager, and only where no other run is writing to the folder."""
+    """Only for a folder that no other run is writing to."""
 
     def __init__(self, folder: Folder, queues: list[Queue]) -> None:
         manifest = folder.manifest()
@@ -33,9 +33,6 @@ class Follower:
         self._folder.finish()
         return self._summary.result()
 
-    def __enter__(self) -> "Follower":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._folder.abandon()
         self._thread.shutdown()

@@ -1,7 +1,8 @@
 """Workers forked from a server that loads the numerics once, while the configs are being read.
 
 The server is itself forked before the program has threads, locks or a user's code, which is what
-makes forking safe. When the program ends, in whatever way, the server kills the workers.
+makes forking safe. When the program ends, in whatever way, the server kills the workers, along with
+any processes that a user's code has started in them.
 """
 
 import importlib
@@ -53,20 +54,23 @@ class ForkedWorker:
 class ForkServer:
     def __init__(self) -> None:
         self._requests, theirs = socket.socketpair()
-        self._pid, self._used = _fork(lambda: _serve(theirs), self._requests), False
+        self._pid = _fork(lambda: _serve(theirs), self._requests)
+        self._lines: list[socket.socket] = []
         theirs.close()
 
     def new_worker(self) -> ForkedWorker:
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(self._requests, [b"."], [theirs.fileno()])
-        self._used = True
+        self._lines.append(ours)
         return ForkedWorker(ours)
 
     def close(self) -> None:
         """Returns once every worker has gone."""
-        if not self._used:  # It may be busy loading.
+        if not self._lines:  # It may be busy loading.
             os.kill(self._pid, signal.SIGKILL)
+        for line in self._lines:
+            line.shutdown(socket.SHUT_RDWR)  # Wakes the thread that waits on it
         self._requests.close()
         os.waitpid(self._pid, 0)
 
@@ -83,24 +87,41 @@ def _fork(main: Callable[[], None], unwanted: socket.socket) -> int:
 
 
 def _serve(requests: socket.socket) -> None:
+    os.setsid()  # So that it survives whatever kills the program, and can clear up
     os.environ.update(ENVIRONMENT)
     settle_in()
     for module in _PRELOADED:
         with suppress(Exception):  # A worker will meet the fault again, and can report it.
             importlib.import_module(module)
-    workers = []
+    workers: set[int] = set()
+
+    def bury(*_: object) -> None:
+        for worker in list(workers):
+            if os.waitid(os.P_PID, worker, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                _kill_family(worker)  # Its children would keep its line open, hiding its death.
+
+    signal.signal(signal.SIGCHLD, bury)
     try:
         while descriptors := socket.recv_fds(requests, 1, 1)[1]:
             with socket.socket(fileno=descriptors[0]) as line:
-                workers.append(_fork(lambda: _work(line), requests))
+                workers.add(_fork(lambda: _work(line), requests))
     finally:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for worker in workers:
-            os.kill(worker, signal.SIGKILL)
+            _kill_family(worker)
         for worker in workers:
             os.waitpid(worker, 0)
 
 
+def _kill_family(worker: int) -> None:
+    os.kill(worker, signal.SIGKILL)
+    with suppress(ProcessLookupError):  # It had not yet made its group.
+        os.killpg(worker, signal.SIGKILL)
+
+
 def _work(line: socket.socket) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.setpgid(0, 0)
     line.set_inheritable(False)
     stream = line.makefile("rwb")
     while True:

@@ -3,9 +3,10 @@
 import math
 import re
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple, Protocol
 
 from simstudy.analysis.finishing import finalise
@@ -70,42 +71,35 @@ class Outcome(NamedTuple):
     summarised: bool = False
 
 
-class _Round(NamedTuple):
-    """One pass over what a folder lacks."""
-
-    queues: list[Queue]
-    rows: int
-    schedule: Schedule
-    follower: Follower | None
-
-
 def run_in_turn(sessions: "Sequence[Session]", workers: Workers) -> "Generator[Session]":
     """Yield each session as it ends. The workers begin the next while one is being summarised."""
     with ExitStack() as stack:
-        runs = [stack.enter_context(closing(session.stages(workers))) for session in sessions]
-        next(runs[0])
-        for session, run, following in zip(sessions, runs, [*runs[1:], iter(())], strict=True):
-            for note in session.study.notes:
-                session.observer.note(note)
-            next(run)
-            refusal = None
+        stack.enter_context(closing(sessions[0])).begin(workers)
+        for session, following in zip_longest(sessions, sessions[1:]):
+            session.work()
+            fault = None
             try:
-                next(following, None)
-            except SimstudyError as error:
-                refusal = error  # It can wait until this study is safely finished.
-            next(run, None)
+                if following:
+                    stack.enter_context(closing(following)).begin(workers)
+            except Exception as error:
+                fault = error  # It can wait until this study is safely finished.
+            session.finish()
             yield session
-            if refusal:
-                raise refusal
+            if fault:
+                raise fault
 
 
 class Session:
+    """Call `begin`, `work` and `finish` in turn, and `close` in any case."""
+
     def __init__(self, study: Study, folder: Folder, options: Options, observer: Observer) -> None:
         self.study, self.folder, self.options, self.observer = study, folder, options, observer
         self.manifest = manifest_of(study, options.shard)
         self.redo = redo_targets(self.manifest, options.redo)
         self.until = options.until and _checked(options.until, self.manifest, options.shard)
         self.outcome = Outcome()
+        self._held, self._over = ExitStack(), False
+        self._follower: Follower | None = None
 
     def expected_manifest(self, alone: bool = True) -> Manifest:
         """Raises if the folder cannot take this run. Changes nothing."""
@@ -113,23 +107,36 @@ class Session:
             return self.manifest
         return reconciled(self.folder, self.manifest, self.redo, alone)
 
-    def stages(self, workers: Workers) -> Generator[None]:
-        """Run the study, with two pauses: once it has begun, and once it needs no more workers."""
-        with Writer(self.folder.path, str(self.options.shard)) as writer:
-            with writer.turn() as alone:
-                self._open(alone)
-            with self._round(workers) as first:
-                yield
-                self._work(first)
-                if not self.until:
-                    yield
-                over = self._conclude(writer, first)
-            while not over:
-                with self._round(workers) as another:
-                    self._work(another)
-                    over = self._conclude(writer, another)
-        if self.until:
-            yield
+    def begin(self, workers: Workers) -> None:
+        """Take the folder, and set the first tasks going."""
+        self._workers = workers
+        self._writer = self._held.enter_context(Writer(self.folder.path, str(self.options.shard)))
+        with self._writer.turn() as alone:
+            self._open(alone)
+        self._begin_round()
+
+    def work(self) -> None:
+        """Go on until the workers are no longer needed."""
+        for note in self.study.notes:
+            self.observer.note(note)
+        self._work_round()
+        if self.until:  # Only the summary can say whether they are.
+            self.finish()
+
+    def finish(self) -> None:
+        while not self._over:
+            with self._writer.turn() as alone:
+                # The last shard to finish writes the summary.
+                self._over = not alone or self._conclude()
+                if self._over:
+                    self._writer.leave()
+            if not self._over:
+                self._begin_round()
+                self._work_round()
+        self.close()
+
+    def close(self) -> None:
+        self._held.close()
 
     def _open(self, alone: bool) -> None:
         folder, own = self.folder, set(self.manifest.shards)
@@ -159,32 +166,32 @@ class Session:
         self.manifest = replace(self.manifest, replications=replications)
         self.folder.write_manifest(self.manifest, directions_of(self.study)[1])
 
-    @contextmanager
-    def _round(self, workers: Workers) -> Iterator[_Round]:
-        """Set going what is missing."""
-        queues = plan(self.study, self.manifest, self.folder, self.options.shard)
+    def _begin_round(self) -> None:
+        """A round is one pass over what the folder lacks."""
+        self._queues = queues = plan(self.study, self.manifest, self.folder, self.options.shard)
+        self._rows = sum(len(queue) * queue.rows_each for queue in queues)
         self._set_aside_damaged()
+        self._follower = None
         if queues:
             self.folder.summary_file.unlink(missing_ok=True)  # It is about to be out of date.
-        schedule = Schedule(queues, workers, self.folder.path, self.options.deadline)
-        rows = sum(len(queue) * queue.rows_each for queue in queues)
-        follows = queues and self.options.shard.of == 1 and workers.parallel
-        with Follower(self.folder, queues) if follows else nullcontext() as follower:
-            schedule.start()
-            yield _Round(queues, rows, schedule, follower)
+            if self._workers.parallel and self.options.shard.of == 1:
+                self._follower = self._held.enter_context(closing(Follower(self.folder, queues)))
+        self._schedule = Schedule(queues, self._workers, self.folder.path, self.options.deadline)
+        self._schedule.start()
 
-    def _work(self, current: _Round) -> None:
-        if current.queues:
-            self.observer.begin(self.study.name, current.rows)
-            try:
-                self._store(current.schedule, current.queues, current.follower)
-            finally:
-                self.observer.end()
-                if self.options.shard.of == 1:
-                    self.folder.remove_leftovers()
-            self.outcome = self.outcome._replace(stopped_early=current.schedule.unfinished)
+    def _work_round(self) -> None:
+        if not self._queues:
+            return
+        self.observer.begin(self.study.name, self._rows)
+        try:
+            self._store(self._schedule, self._queues)
+        finally:
+            self.observer.end()
+            if self.options.shard.of == 1:
+                self.folder.remove_leftovers()
+        self.outcome = self.outcome._replace(stopped_early=self._schedule.unfinished)
 
-    def _store(self, schedule: Schedule, queues: list[Queue], follower: Follower | None) -> None:
+    def _store(self, schedule: Schedule, queues: list[Queue]) -> None:
         # Failures wait for the first success. If none comes, the fault is in the set-up, and a
         # folder full of errors would only have to be deleted.
         proven = any(self.folder.parts(table) for table in self.manifest.current_tables)
@@ -194,14 +201,14 @@ class Session:
             proven = proven or not result.all_failed
             self.observer.advance(result.rows, schedule.seconds_left())
             if proven:
-                self._write(held, follower)
+                self._write(held)
             elif _is_hopeless(held, queues, time.monotonic() - started):
                 break
         if held:
             lead = f"every fit failed, so {self.folder.path} holds no rows"
             raise SimstudyError(f"{lead}. The first error:\n{held[0].first_error}")
 
-    def _write(self, results: list[TaskResult], follower: Follower | None) -> None:
+    def _write(self, results: list[TaskResult]) -> None:
         while results:
             result = results.pop()
             paths = {}
@@ -210,23 +217,16 @@ class Session:
                     part = self.folder.draft_part(table, min(result.done), part)
                 part.finish()
                 paths[table] = part.path
-            if follower:
-                follower.wrote(paths, result.done)
+            if self._follower:
+                self._follower.wrote(paths, result.done)
             self.outcome = Outcome(
                 self.outcome.computed + result.rows, self.outcome.failed + result.failed
             )
 
-    def _conclude(self, writer: Writer, current: _Round) -> bool:
-        """Whether the run is over. The last shard to finish writes the summary."""
-        with writer.turn() as alone:
-            over = not alone or self._summarise(current.follower)
-            if over:
-                writer.leave()
-            return over
-
-    def _summarise(self, follower: Follower | None) -> bool:
-        """Returns whether no more replications are needed."""
+    def _conclude(self) -> bool:
+        """Summarise, and say whether the run is over."""
         self.manifest = self.folder.manifest()  # Another shard may have added to it.
+        follower = self._follower
         summary = follower.summary() if follower else summarise(self.folder, self.manifest)
         if self._set_aside_damaged():
             return False

@@ -16,7 +16,10 @@ class GrowingFolder(Folder):
     def __init__(self, folder: Folder) -> None:
         super().__init__(folder.path)
         self.damaged = folder.damaged
-        self._unread = {table: folder.parts(table) for table in TABLES}  # Heaps
+        # Heaps, by name: one folder's paths may be written in several ways.
+        self._unread = {
+            table: [(path.name, path) for path in folder.parts(table)] for table in TABLES
+        }
         self._complete_below, self._abandoned = 0.0, False
         self._changed = threading.Condition()
 
@@ -24,7 +27,7 @@ class GrowingFolder(Folder):
         """No part that starts before the replication `complete_below` will follow these."""
         with self._changed:
             for table, path in parts.items():
-                heapq.heappush(self._unread[table], path)
+                heapq.heappush(self._unread[table], (path.name, path))
             self._complete_below = complete_below
             self._changed.notify()
 
@@ -41,7 +44,7 @@ class GrowingFolder(Folder):
         def is_due() -> bool:
             if not unread:
                 return self._complete_below == math.inf
-            return self.first_replication(unread[0]) <= self._complete_below
+            return self.first_replication(unread[0][1]) <= self._complete_below
 
         while True:
             with self._changed:
@@ -50,5 +53,5 @@ class GrowingFolder(Folder):
                     raise CancelledError
                 if not unread:
                     return
-                path = heapq.heappop(unread)
+                _, path = heapq.heappop(unread)
             yield path

@@ -324,3 +324,11 @@ def test_where_the_lasso_is_not_unique_the_other_grid_values_do_not_matter(study
     assert_allclose(
         alone.replications.l2_error, among.replications.query("C == 1").l2_error, rtol=1e-9
     )
+
+
+def test_diagnostics_have_the_same_bits_without_the_fits_beside_them(study):
+    """As when a run is killed between writing the two tables."""
+    settings = {"n": 200, "p": 90, "model": "nonparametric", "diagnostics": ["approximation_error"]}
+    whole, resumed = study(name="whole", **settings), study(**settings)
+    shutil.rmtree(resumed.path / "diagnostics")
+    plain.assert_same_bits(study(**settings).path, whole.path)

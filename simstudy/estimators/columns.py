@@ -140,23 +140,24 @@ class Columns(Memo):
         """Empty solver state, for up to `most` active columns.
 
         With `every_row`, the whole Gram matrix is computed at once, not its rows as columns enter.
+        The two are kept apart, since they round differently and no fit may depend on another.
         """
-        size = max(self.rank, 1) if most is None else most
-        workspace = self.shared(("workspace", size), lambda: self._workspace(size))
+        whole = every_row or (self.is_tall and self.n * self.p >= LARGE)
+        key = "workspace", max(self.rank, 1) if most is None else most, whole
+        workspace = self.shared(key, lambda: self._workspace(key))
         kernels.factor.reset(workspace.factor)
-        if every_row:
-            self.shared("every row", lambda: kernels.gram.compute_all_rows(workspace.gram))
         return workspace
 
-    def _workspace(self, size: int) -> Workspace:
-        gram = self.shared("gram", self._gram)
-        workspace = self.storage.shared(("workspace", size), lambda: new_workspace(gram, size))
+    def _workspace(self, key: tuple[str, int, bool]) -> Workspace:
+        _, size, whole = key
+        gram = self.shared(("gram", whole), lambda: self._gram(whole))
+        workspace = self.storage.shared(key, lambda: new_workspace(gram, size))
         kernels.lasso.wipe(workspace.factor, workspace.active)
         return workspace
 
-    def _gram(self) -> Gram:
-        gram = self.storage.shared("gram", lambda: kernels.gram.new_gram(self.Z, self.n))
-        kernels.gram.forget_rows(gram)
+    def _gram(self, whole: bool) -> Gram:
+        gram = self.storage.shared(("gram", whole), lambda: kernels.gram.new_gram(self.Z, self.n))
+        kernels.gram.start_afresh(gram, whole)
         return gram
 
     def like(self, raw: Floats) -> Columns:

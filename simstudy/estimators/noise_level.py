@@ -48,10 +48,7 @@ def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
 
 def _settle_lassos(problem: Problem, weights: Floats, rule: Rule) -> Choice:
     """In one call, since a small lasso takes less time than calling it does."""
-    rows = problem.everyone
-    workspace = problem.columns.workspace(
-        every_row=problem.columns.is_tall and not is_small(problem, 1)
-    )
+    rows, workspace = problem.everyone, problem.columns.workspace()
     lams, out = np.empty(len(rows)), kernels.lasso.new_solutions(len(rows), workspace.factor)
     batch = kernels.lasso.Batch(problem.Y, problem.scores, rows, lams, weights)
     ols = Sparse.allocate(len(rows), len(out.sparse.coef))

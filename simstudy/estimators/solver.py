@@ -18,8 +18,7 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     columns = problem.columns
     most = columns.p if len(ridge) else max(columns.rank, 1)
     if not _pays_to_screen(problem, jobs):
-        workspace = columns.workspace(most, columns.is_tall and not is_small(problem, 1))
-        return solve_within(workspace, problem.Y, problem.scores, jobs, ridge)[0]
+        return solve_within(columns.workspace(most), problem.Y, problem.scores, jobs, ridge)[0]
     fits, tied = _solve_screened(problem, jobs, ridge, most)
     # Of several solutions, always give the one that the plain route reaches from zero.
     if len(rows := np.flatnonzero(tied | ~fits.solved)):

@@ -30,18 +30,15 @@ def new_gram(columns: Floats, n: int) -> Gram:
     return Gram(columns, n, aligned(capacity, p), indexes[:p], indexes[p:], np.zeros(1, np.int64))
 
 
-def forget_rows(gram: Gram) -> None:
-    """After the columns have changed."""
-    gram.slot.fill(-1)
-    gram.owner.fill(-1)
+def start_afresh(gram: Gram, whole: bool) -> None:
+    """For new columns: forget every row, or if there is room for the `whole`, compute them all."""
     gram.cursor[0] = 0
-
-
-def compute_all_rows(gram: Gram) -> None:
-    """If there is room. One product beats four rows at a time when most of them are needed."""
-    if len(gram.owner) == len(gram.columns):
+    if whole and len(gram.owner) == len(gram.columns):
         np.matmul(gram.columns, gram.columns.T, out=gram.rows)
         gram.slot[:] = gram.owner[:] = np.arange(len(gram.columns))
+    else:
+        gram.slot.fill(-1)
+        gram.owner.fill(-1)
 
 
 def full_gram(columns: Floats, n: int, products: Floats) -> Gram:

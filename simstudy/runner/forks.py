@@ -45,6 +45,7 @@ class ForkedWorker:
         try:
             answer = pickle.load(self._answers)
         except (EOFError, OSError, pickle.UnpicklingError):
+            self._line.shutdown(socket.SHUT_RDWR)  # So that it takes no further task
             raise WorkerDied from None
         if isinstance(answer, SimstudyError):
             raise answer

@@ -100,7 +100,7 @@ class Records:
         for name in columns_of(first, table):
             rows.setdefault(name, np.full(len(label), np.nan))
         rows.pop("support", None)
-        if valued := [piece for piece in pieces if piece.values]:
+        if valued := [piece for piece in pieces if piece.values]:  # `stack` needs a key column.
             has_values = np.repeat([bool(piece.values) for piece in pieces], sizes)
             values = stack([{"replication": piece.scenarios, **piece.values} for piece in valued])
             for name in [name for name in values if name != "replication"]:

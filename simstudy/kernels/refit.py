@@ -95,10 +95,8 @@ def on_large_entries(
             large = _importance(selections, entry) > selections.limits[row]
             mark(factor, np.int64(support[entry]), large)
         _move_to_marked(gram, factor, support[indptr[row] : indptr[row + 1]])
-        y, scores = (
-            selections.Y[selections.responses[row]],
-            selections.scores[selections.responses[row]],
-        )
+        response = selections.responses[row]
+        y, scores = selections.Y[response], selections.scores[response]
         rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)
 
 

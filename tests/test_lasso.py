@@ -114,7 +114,7 @@ def test_a_large_matrix_gives_one_answer_however_it_lies_in_memory(shift, interc
         assert one.intercept == pytest.approx(other.intercept, rel=1e-9)
 
 
-def test_a_call_leaves_no_trace_on_the_next_or_on_the_one_around_it():
+def test_a_call_leaves_no_trace_on_the_next_or_on_another_thread():
     X, y = plain.problem(4, 30, 20)
     first = simstudy.fit(X, y)
 

@@ -17,7 +17,6 @@ from simstudy.kernels import NUMERICS_REVISION
 from simstudy.store.locks import Writer
 
 GRID = {"C": [0.5, 1, 2], "design": ["isotropic", "equicorrelated"], "diagnostics": ["c1"]}
-
 STORED = Path(__file__).parent / "stored"
 
 

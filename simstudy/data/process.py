@@ -45,9 +45,9 @@ class Population:
         self.layout, self.design = self.first.layout, self.first.design
         firsts, direction_of = _distinct([one.direction.tobytes() for one in processes])
         directions = np.array([processes[row].direction for row in firsts])
-        self._used: Ints | slice = np.flatnonzero(directions.any(axis=0))
-        if directions.any(axis=0).mean() > 0.25:  # Picking columns would cost more than it saves.
-            self._used = slice(None)
+        used = np.flatnonzero(directions.any(axis=0))
+        # Picking out more than a quarter of the columns would cost more than it saves.
+        self._used = used if len(used) <= self.layout.p / 4 else slice(None)
         self._directions = directions[:, self._used]
         laws, noise_of = _distinct([one.noise.key for one in processes])
         self._noises = [processes[row].noise for row in laws]

@@ -35,17 +35,13 @@ class Oracle(Estimator):
             paths = (forward_steps(shapes, row, columns.rank) for row in range(len(shapes.Y)))
             orders = Sparse.of_supports([path.sparse.row(columns.rank)[0] for path in paths])
         centred = prepare(truth.shapes, columns.intercept).rows
-        signals = kernels.oracle.Signals(centred, orders, *truth[2:], context.sigmas)
+        signals = kernels.oracle.Signals(
+            centred, orders, truth.shape_of, truth.multiples, context.sigmas
+        )
         gram, factor, _ = columns.workspace()
-        out, rss = Sparse.allocate(count, count * len(factor.members)), np.empty(count)
+        most = len(factor.members)
+        out, rss, work = Sparse.allocate(count, count * most), np.empty(count), np.empty(most + 1)
         kernels.oracle.best_prefixes(
-            gram,
-            factor,
-            signals,
-            problem.Y,
-            problem.scores,
-            out,
-            rss,
-            np.empty(len(factor.members) + 1),
+            gram, factor, signals, problem.Y, problem.scores, out, rss, work
         )
         return Fits.unpenalised(out.trimmed(), problem.everyone, rss)

@@ -46,6 +46,7 @@ class _Search:
 
     def __init__(self, sampler: "Sampler", stream: Stream, alpha: float, draws: int) -> None:
         self._sampler, self._stream, self._alpha, self._draws = sampler, stream, alpha, draws
+        self._share: float | None = None
 
     def quantile(self) -> float:
         sampler, alpha = self._sampler, self._alpha
@@ -88,9 +89,11 @@ class _Search:
 
     def _share_of_main_direction(self) -> float:
         """Point the sampler along the columns' first principal component, roughly."""
-        Z, n, sds, _, direction, *_ = self._sampler
-        direction[:] = Z[sds.argmax()] / math.sqrt(n)
-        for _ in range(3):
-            (sds**2 * Z.dot(direction)).dot(Z, out=direction)
-            direction /= (length := math.sqrt(direction.dot(direction)))
-        return length / (n * sds.dot(sds))
+        if self._share is None:
+            Z, n, sds, _, direction, *_ = self._sampler
+            direction[:] = Z[sds.argmax()] / math.sqrt(n)
+            for _ in range(3):
+                (sds**2 * Z.dot(direction)).dot(Z, out=direction)
+                direction /= (length := math.sqrt(direction.dot(direction)))
+            self._share = length / (n * float(sds.dot(sds)))
+        return self._share

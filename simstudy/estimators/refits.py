@@ -10,7 +10,7 @@ from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Problem
 
-_NONE_KEPT = np.zeros(0, bool)
+NONE_KEPT = np.zeros(0, bool)  # What the kernels take for `kept=None`
 
 
 def _refit(
@@ -23,7 +23,7 @@ def _refit(
 ) -> Fits:
     gram, factor, _ = problem.columns.workspace()
     data = problem.Y, problem.scores, fits.responses, fits.sparse
-    selections = kernels.refit.Selections(*data, _NONE_KEPT if kept is None else kept, limits)
+    selections = kernels.refit.Selections(*data, NONE_KEPT if kept is None else kept, limits)
     out, rss = Sparse.allocate(len(limits), len(fits.sparse.coef)), np.empty(len(limits))
     kernel(gram, factor, selections, out, rss, *work)
     return Fits(out.trimmed(), fits.responses, fits.lam, fits.level, rss, rss, fits.solved)

@@ -10,17 +10,14 @@ from simstudy.core.errors import OptionError
 from simstudy.estimators.base import Choice, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.refits import NONE_KEPT
 
 
 def forward_steps(problem: Problem, response: int, steps: int, kept: Bools | None = None) -> Fits:
     """The fit before and after each step, each with its columns in their order of entry."""
     gram, factor, _ = problem.columns.workspace(every_row=4 * min(steps, problem.n) >= problem.p)
     out, rss = Sparse.allocate(steps + 1, (steps + 1) * len(factor.members)), np.empty(steps + 1)
-    data = (
-        problem.Y[response],
-        problem.scores[response],
-        np.zeros(0, bool) if kept is None else kept,
-    )
+    data = problem.Y[response], problem.scores[response], NONE_KEPT if kept is None else kept
     kernels.stepwise.forward(gram, factor, *data, aligned(3, len(factor.position)), out, rss)
     return Fits.unpenalised(
         out.trimmed(), problem.everyone[response : response + 1].repeat(steps + 1), rss

@@ -80,10 +80,8 @@ def products(Z: Floats, vectors: Floats, out: Floats) -> None:
     for first in range(0, len(Z), 4 * WIDTH):
         for a in range(0, len(vectors), 4):
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            four, outs = (
-                (vectors[a], vectors[b], vectors[c], vectors[d]),
-                (out[a], out[b], out[c], out[d]),
-            )
+            four = vectors[a], vectors[b], vectors[c], vectors[d]
+            outs = out[a], out[b], out[c], out[d]
             four_products(Z, first, min(first + 4 * WIDTH, len(Z)), four, outs)
 
 

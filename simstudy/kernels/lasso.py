@@ -124,13 +124,8 @@ def remove(factor: Factor, active: Active, gap: int) -> None:
 def aim(factor: Factor, active: Active, scores: Floats) -> None:
     """Solve for the target afresh."""
     clear(active.target, len(active.target))  # Products with it run on past the last member.
-    members, bounds, sign, coef, pull = (
-        factor.members,
-        active.bounds,
-        active.sign,
-        active.coef,
-        active.pull,
-    )
+    members, bounds = factor.members, active.bounds
+    sign, coef, pull = active.sign, active.coef, active.pull
     for i in range(factor.size[0]):
         column = np.uint64(members[i])
         sign[i] = math.copysign(1.0, coef[i]) if coef[i] != 0 else sign[i]

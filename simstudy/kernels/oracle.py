@@ -43,11 +43,8 @@ def best_prefixes(
     orders, tried = signals.orders, 0
     for row in range(len(Y)):
         index = signals.shape_of[row]
-        shape, square, price = (
-            signals.shapes[index],
-            signals.multiples[row] ** 2,
-            signals.sigmas[row] ** 2,
-        )
+        shape = signals.shapes[index]
+        square, price = signals.multiples[row] ** 2, signals.sigmas[row] ** 2
         if row == 0 or index != signals.shape_of[row - 1]:
             empty(factor)
             tried, left[0] = orders.indptr[index], dot(shape, shape, gram.n)

@@ -21,7 +21,8 @@ from simstudy.kernels.vectors import add_multiple, dot, peak, set_multiple
 _SINGLES = 2 * WIDTH  # In one vector
 TILE = 2 * _SINGLES  # Draws come in multiples of this.
 MOST_AT_ONCE = 16 * TILE
-HEAVIEST_PLAIN = 1.5  # No plain draw has more weight.
+_MEAN_ALONG = 1.5  # Of a plain draw's part along the shared direction
+HEAVIEST_PLAIN = 1.5  # With that mean, no plain draw has more weight.
 
 
 @bundle
@@ -43,16 +44,19 @@ class Sampler(NamedTuple):
 
 def new_sampler(Z: Floats, n: int) -> Sampler:
     p, length = Z.shape
-    doubles = (
-        np.zeros(p),
-        np.empty(p),
-        np.empty(length),
-        np.empty(WIDTH),
-        np.empty(padded(n, _SINGLES)),
+    return Sampler(
+        Z,
+        n,
+        sds=np.zeros(p),
+        cumulative=np.empty(p),
+        direction=np.empty(length),
+        uniforms=np.empty(WIDTH),
+        draw=np.empty(padded(n, _SINGLES)),
+        tiles=aligned(MOST_AT_ONCE // TILE, n, TILE // 2).view(np.float32),
+        block=np.empty((4, length), np.float32),
+        maxima=np.empty(MOST_AT_ONCE, np.float32),
+        counts=np.empty(MOST_AT_ONCE, np.float32),
     )
-    tiles = aligned(MOST_AT_ONCE // TILE, n, TILE // 2).view(np.float32)
-    block, results = np.empty((4, length), np.float32), np.empty((2, MOST_AT_ONCE), np.float32)
-    return Sampler(Z, n, *doubles, tiles, block, *results)
 
 
 @kernel
@@ -94,10 +98,10 @@ def _push_beyond(sampler: Sampler, level: float, stratum: int, strata: int) -> f
 @step
 def _place_along(sampler: Sampler, stratum: int, strata: int) -> float:
     """Take the part along the direction from a stratum of an exponential law: the draw's weight."""
-    value = -1.5 * math.log((stratum + sampler.uniforms[1]) / strata)
+    value = -_MEAN_ALONG * math.log((stratum + sampler.uniforms[1]) / strata)
     shift = value - dot(sampler.direction, sampler.draw, sampler.n)
     add_multiple(sampler.draw, shift, sampler.direction, sampler.n)
-    return 1.5 * math.sqrt(2 / math.pi) * math.exp(value / 1.5 - value**2 / 2)
+    return _MEAN_ALONG * math.sqrt(2 / math.pi) * math.exp(value / _MEAN_ALONG - value**2 / 2)
 
 
 @inlined

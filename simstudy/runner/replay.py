@@ -70,9 +70,8 @@ def refit(scenario: Scenario, seed: int, replication: int) -> dict[str, Rows]:
     counts = {"replications": len(scenario.methods), "diagnostics": int(bool(scenario.diagnostics))}
     missing = {table: np.ones((1, count), bool) for table, count in counts.items() if count}
     with one_thread():
-        return compute(Task(Work(seed, (scenario,), missing), [replication], 0), _in_full)[
-            0
-        ].tables()
+        records, _ = compute(Task(Work(seed, (scenario,), missing), [replication], 0), _in_full)
+    return records.tables()
 
 
 def _in_full(error: Exception) -> str:

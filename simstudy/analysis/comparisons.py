@@ -123,10 +123,8 @@ def _inequalities(claim: Claim, left: list[Term], right: list[Term] | float) -> 
 
 def split_claim(claim: Claim, manifest: Manifest) -> list[tuple[Claim, list[Setting]]]:
     """One claim for each value of its `by` setting, with the scenarios that it covers."""
-    scenarios, column = (
-        matching(manifest.scenarios, claim.where),
-        names.match(claim.by, manifest.settings),
-    )
+    scenarios = matching(manifest.scenarios, claim.where)
+    column = names.match(claim.by, manifest.settings)
     if not column or not scenarios:
         return [(claim, scenarios)]
     return [

@@ -61,9 +61,8 @@ class _Accumulator:
             matrix = matrices.get((table, measure))
             own = np.full((1, 1), np.nan) if matrix is None else matrix[:, cells]
             values[:, indexes] += own * weights
-            self.events[indexes] &= ((own == 0) | (own == 1) | np.isnan(own)).all(axis=0) & (
-                measure not in POOLED
-            )
+            binary = ((own == 0) | (own == 1) | np.isnan(own)).all(axis=0)
+            self.events[indexes] &= binary & (measure not in POOLED)
         self.moments.add(values)
 
 

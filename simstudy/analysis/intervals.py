@@ -23,6 +23,6 @@ def intervals(contrasts: Contrasts, single: Bools, tail: Floats) -> tuple[Floats
     centre = mean * count / (count + z**2)
     spread = z * np.sqrt(((squares + z**2) / (count + z**2) - centre**2) / (count + z**2))
     kinds = [contrasts.events & single, contrasts.events & (contrasts.terms > 1)]
-    return np.select(kinds, [low, centre - spread], mean - reach), np.select(
-        kinds, [high, centre + spread], mean + reach
-    )
+    lows = np.select(kinds, [low, centre - spread], mean - reach)
+    highs = np.select(kinds, [high, centre + spread], mean + reach)
+    return lows, highs

@@ -136,11 +136,8 @@ _LATEX: Mapping[str, str] = {
     "\N{EM DASH}": "---",
     "\N{SCRIPT SMALL L}": r"$\ell$",
 }
-_GREEK = {
-    "LAMDA": "lambda",
-    "OMICRON": "mathit{o}",
-    "FINAL SIGMA": "varsigma",
-}  # Unicode's odd names
+# Where Unicode's name for a letter is not LaTeX's
+_GREEK = {"LAMDA": "lambda", "OMICRON": "mathit{o}", "FINAL SIGMA": "varsigma"}
 
 
 def _greek(character: str) -> str | None:

@@ -63,9 +63,8 @@ class Code:
             getattr(_import(name, self.folder), "__file__", None)
             for name in (module, module.split(".")[0])
         )
-        if (
-            top and top.endswith("__init__.py") and "-packages" not in top
-        ):  # Not an installed library
+        # Every file of the user's own package counts, but not those of an installed library.
+        if top and top.endswith("__init__.py") and "-packages" not in top:
             return {self.reference: _digest_files(Path(top).parent)}
         return {self.reference: _digest(Path(own).read_bytes() if own else "")}
 

@@ -54,9 +54,8 @@ def solve_within(
     out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
     kernels.lasso.solve_batch(*workspace, kernels.lasso.Batch(Y, scores, *jobs), ridge, out)
     sparse, rss, refit_rss, optimal, tied = out
-    return Fits(
-        sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, rss, refit_rss, optimal
-    ), tied
+    fits = Fits(sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, rss, refit_rss, optimal)
+    return fits, tied
 
 
 def _solve_screened(problem: Problem, jobs: Jobs, ridge: Floats, most: int) -> tuple[Fits, Bools]:

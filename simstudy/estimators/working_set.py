@@ -44,9 +44,8 @@ class WorkingSet:
         if self.complete or not len(gradients):
             return
         with np.errstate(divide="ignore", invalid="ignore"):
-            pressure = np.fmax.reduce(np.abs(gradients) / (bounds + self._rounding.min()), axis=0)[
-                : len(self._outside)
-            ]
+            ratios = np.abs(gradients) / (bounds + self._rounding.min())
+            pressure = np.fmax.reduce(ratios, axis=0)[: len(self._outside)]
         pressure = np.where(self._outside, np.nan_to_num(pressure, nan=np.inf), 0)
         room = max(_FEWEST_ADDED, len(self._members) // 2, int(self.workspace.factor.size[0]))
         cut = np.partition(pressure, -room)[-room] if room < len(pressure) else 0

@@ -84,9 +84,11 @@ def _styles(curves: list[Curve]) -> dict[tuple[str, ...], dict[str, Any]]:
 def _band(curve: Curve, scale: str) -> tuple[Floats, Floats]:
     """The 95% interval, cut off where the measure itself cannot go."""
     low, high = curve.estimate - _Z * curve.mcse, curve.estimate + _Z * curve.mcse
-    return low.clip(0) if curve.estimate.min() >= 0 else low, high.clip(
-        max=1
-    ) if scale == "probability" else high
+    if curve.estimate.min() >= 0:
+        low = low.clip(0)
+    if scale == "probability":
+        high = high.clip(max=1)
+    return low, high
 
 
 def _draw(axes: Axes, plot: Plot, styles: dict[tuple[str, ...], dict[str, Any]]) -> dict[str, Any]:

@@ -54,9 +54,9 @@ def _default_figures(source: Source) -> Iterator[Figure]:
     for index, (rows, x, across, apart) in enumerate(pages[:_MOST_FIGURES]):
         words = selection.in_words(rows[0], ["case"] * unlike + apart)
         ending = re.sub(r"[^\w.]+", "-", words).strip("-.")[:40]
-        name = f"{manifest.name[:140]}-{index + 1}-{ending}".rstrip("-")
+        numbered = f"{manifest.name[:140]}-{index + 1}-{ending}".rstrip("-")
+        name = numbered if len(pages) > 1 else manifest.name
         where = {"scenario": [row["scenario"] for row in rows]}
-        name = name if len(pages) > 1 else manifest.name
         yield Figure(name=name, title=words or None, x=x, columns=tuple(across), where=where)
 
 

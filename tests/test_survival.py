@@ -34,14 +34,14 @@ estimators: [lasso, post_fit_lasso, oracle, "slow.py:estimate"]
 diagnostics: [irrepresentable]
 """
 CODE = """
-import os, pathlib, signal, time
+import contextlib, os, signal, time
 
 def estimate(X, y, rng):
     time.sleep(float(os.environ.get("DAWDLE", 0)))
-    bomb = pathlib.Path(os.environ.get("BOMB", "no such file"))
-    if y[0] > 5 and bomb.exists():
-        bomb.unlink()
-        os.kill(os.getpid(), signal.SIGKILL)
+    if y[0] > 5:
+        with contextlib.suppress(FileNotFoundError):  # Only one worker can delete the file.
+            os.unlink(os.environ.get("BOMB", "no such file"))
+            os.kill(os.getpid(), signal.SIGKILL)
     return X.T @ y / len(y) + rng.normal(size=X.shape[1])
 """
 

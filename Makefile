@@ -5,6 +5,15 @@ VENV := .venv/$(BIN)
 SIMSTUDY := $(VENV)/python -m simstudy
 READY := .venv/ready
 DEV := .venv/ready-dev
+INSTALL := $(VENV)/python -m pip install --quiet --only-binary numba,llvmlite,numpy,scipy,pyarrow,pandas
+
+# Naming another interpreter than last time rebuilds .venv.
+IDENTIFY := -c "import sys; print(sys.base_prefix, sys.version)"
+ifneq ($(origin PYTHON),file)
+ifneq ($(shell $(PYTHON) $(IDENTIFY)),$(shell $(VENV)/python $(IDENTIFY) 2>/dev/null))
+.PHONY: $(READY)
+endif
+endif
 
 .PHONY: reproduce all figure1 figure2 figure3 figure4 yy-figure1 yy-figure2 yy-table1 claims theory
 .PHONY: others test test-install test-oldest bench lock clean
@@ -68,11 +77,16 @@ lock: $(DEV)
 clean:
 	rm -rf .venv .venv-oldest build dist
 
+# $(call install,WHAT). The locked versions have no wheels for some systems, where older ones have.
+install = $(INSTALL) -c requirements.lock -e "$(1)" || { \
+	echo "The locked versions cannot be installed here; trying the newest that can."; \
+	$(INSTALL) --prefer-binary -e "$(1)"; }
+
 $(READY): pyproject.toml requirements.lock
-	$(PYTHON) -m venv .venv
-	$(VENV)/python -m pip install --quiet -c requirements.lock -e .
+	$(PYTHON) -m venv --clear .venv
+	$(call install,.)
 	touch $@
 
 $(DEV): $(READY)
-	$(VENV)/python -m pip install --quiet -c requirements.lock -e ".[dev]"
+	$(call install,.[dev])
 	touch $@

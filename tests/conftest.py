@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from programs import local_dask_cluster
 
 import simstudy
 
@@ -43,6 +44,14 @@ def study():
         return simstudy.run(config, **{"jobs": 1, "quiet": True} | (options or {}))
 
     return run
+
+
+@pytest.fixture
+def dask_cluster(tmp_path):
+    """Its workers share no folder with the test, and are killed by a file at $BOMB."""
+    pytest.importorskip("distributed")
+    with local_dask_cluster(tmp_path, BOMB=str(tmp_path / "bomb")) as cluster:
+        yield cluster
 
 
 @pytest.fixture

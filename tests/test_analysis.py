@@ -9,7 +9,7 @@ from scipy import stats
 
 import simstudy
 from simstudy.analysis import bias
-from simstudy.analysis.tables import Figure
+from simstudy.analysis.tables import Estimated
 from simstudy.store import reading
 
 
@@ -69,7 +69,7 @@ def test_differences_are_paired(study):
     ],
 )
 def test_digits_follow_the_standard_error(estimate, mcse, text):
-    assert str(Figure(estimate, mcse)) == text
+    assert str(Estimated(estimate, mcse)) == text
 
 
 def judged(study, *claims, **settings):

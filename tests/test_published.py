@@ -124,7 +124,7 @@ def test_standard_errors_match_rsimsum(data_file):
         moments.add(part)
     assert_allclose(moments.mean, [0.016766, 0.023094, 0.943], atol=5e-7)
     # For a proportion rsimsum divides by R, and simstudy by R - 1 as for any other mean.
-    assert_allclose(moments.mcse * [1, 1, 0.999**0.5], [0.004779, 0.001134, 0.007332], atol=5e-7)
+    assert_allclose(moments.mcse() * [1, 1, 0.999**0.5], [0.004779, 0.001134, 0.007332], atol=5e-7)
     assert_allclose([moments.sd[0], moments.sd_mcse[0]], [0.151115, 0.003381], atol=5e-7)
 
 

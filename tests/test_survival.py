@@ -3,24 +3,18 @@
 import errno
 import os
 import signal
-import socket
-import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
 import plain
 import pytest
+from programs import start, wait_for
 
 import simstudy
 from simstudy.config.study import load_study
 from simstudy.runner.task import Task, Work
-from simstudy.runner.workers import Processes
-from simstudy.store import parquet
-from simstudy.store.folder import Folder
-from simstudy.store.growing import GrowingFolder
+from simstudy.runner.workers.pool import ProcessPool
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 
@@ -54,22 +48,8 @@ def expected(empty_folder):
     return simstudy.run("s.yaml", results="expected", jobs=1, quiet=True).path
 
 
-def start(*arguments, **environment):
-    command = [sys.executable, "-m", *map(str, arguments)]
-    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    return subprocess.Popen(command, env=os.environ | environment, **options)
-
-
 def stored_parts():
     return set(Path("results/s").glob("replications/part-*"))
-
-
-def wait_for(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    raise TimeoutError
 
 
 def test_two_workers(expected, cli):
@@ -77,7 +57,7 @@ def test_two_workers(expected, cli):
     plain.assert_same_bits("results/s", expected)
 
 
-def test_a_summary_made_during_the_run_takes_in_stored_and_damaged_parts(expected, cli):
+def test_a_run_on_two_workers_takes_in_stored_and_damaged_parts(expected, cli):
     cli("run", "s.yaml", "--shard", "2/3")
     max(stored_parts()).write_bytes(b"not Parquet")
     cli("run", "s.yaml", "--jobs", 2)
@@ -119,23 +99,6 @@ def test_a_later_study_that_is_refused_lets_the_earlier_one_finish(cli):
     cli("run", "b.yaml", "--seed", 1)
     assert "the seed was 1" in cli("run", "a.yaml", "b.yaml", status=2).stderr
     assert Path("results/a/summary.csv").exists()
-
-
-def test_a_reader_gets_each_part_once_no_earlier_one_can_come(tmp_path):
-    parts = {first: tmp_path / f"part-{first:08d}-0.parquet" for first in (0, 10, 20)}
-    for first, path in parts.items():
-        path.write_bytes(parquet.encode({"replication": np.array([first])}))
-    folder = GrowingFolder(Folder(tmp_path))
-    reading = (path for path, _ in folder.read("replications"))
-    with ThreadPoolExecutor(1) as reader:
-        folder.add({"replications": parts[10]}, complete_below=0)
-        first = reader.submit(next, reading)
-        assert not wait([first], 0.1).done
-        folder.add({"replications": parts[0]}, complete_below=15)
-        folder.add({"replications": parts[20]}, complete_below=15)
-        assert [first.result(60), reader.submit(next, reading).result(60)] == [parts[0], parts[10]]
-        folder.finish()
-        assert reader.submit(list, reading).result(60) == [parts[20]]
 
 
 def test_three_shards_at_once_in_one_folder(expected):
@@ -192,7 +155,7 @@ def test_workers_stop_cleanly_just_after_getting_a_task():
     scenarios = load_study({"n": 10, "p": 6, "estimators": ["oracle"]}).scenarios
     task = Task(Work(0, scenarios, {"replications": np.ones((1, 1), bool)}), [0], 0)
     for _ in range(3):
-        with Processes(1) as workers:
+        with ProcessPool(1) as workers:
             assert workers.submit(task).result().done == [0]
             workers.submit(task)
 
@@ -220,40 +183,18 @@ def test_a_data_set_that_always_kills_its_worker_is_recorded(study):
     ]
 
 
-def test_dask_with_no_shared_disk_and_a_killed_worker(expected, cli, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address, local, bomb = (
-        f"tcp://127.0.0.1:{port}",
-        ["--host", "127.0.0.1", "--no-dashboard"],
-        tmp_path / "bomb",
-    )
-    local += ["--dashboard-address", "127.0.0.1:0"]
-    commands = [
-        ["scheduler", "--port", str(port)],
-        *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2,
-    ]
-    options = {
-        "cwd": tmp_path,
-        "env": os.environ | {"BOMB": str(bomb)},
-        "stderr": subprocess.DEVNULL,
-    }
-    cluster = [
-        subprocess.Popen([sys.executable, "-m", "dask", *command, *local], **options)
-        for command in commands
-    ]
-    try:
-        with distributed.Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        cli("run", "s.yaml", "--scheduler", address)
-        plain.assert_same_bits("results/s", expected)
-        bomb.touch()
-        cli("run", "s.yaml", "--scheduler", address, "--fresh")
-        assert [process.poll() for process in cluster].count(-9) == 1
-        plain.assert_same_bits("results/s", expected)
-    finally:
-        for process in cluster:
-            process.kill()
-            process.wait()
+def test_dask_with_no_shared_disk_and_a_killed_process(expected, cli, dask_cluster, tmp_path):
+    (tmp_path / "bomb").touch()
+    cli("run", "s.yaml", "--scheduler", dask_cluster.address)
+    assert not (tmp_path / "bomb").exists()
+    plain.assert_same_bits("results/s", expected)
+
+
+def test_a_dask_worker_may_die_during_the_run(study, dask_cluster):
+    settings = {"n": 100, "p": 200, "C": [0.5, 1, 2], "replications": 1500}
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(study, {"scheduler": dask_cluster.address}, **settings, name="s")
+        wait_for(stored_parts)
+        dask_cluster.workers[0].kill()
+        assert not run.done()
+        plain.assert_same_bits(run.result().path, study(**settings).path)

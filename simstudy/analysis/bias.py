@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from simstudy.arrays import Floats, Ints
+from simstudy.arrays import Bools, Floats, Ints
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL
 from simstudy.store.rows import Rows, select
@@ -84,12 +84,11 @@ class BiasSums:
         shares = 1 / np.where(counts > 0, counts, np.nan)
         squared_bias = np.array([self._squared_bias(*pair, shares) for pair in enumerate(thetas)])
         variance = (squares - counts * squared_bias).clip(0) / np.maximum(counts - 1, 1)
-        biases = np.sqrt([squared_bias, (squared_bias - variance * shares).clip(0)])
         used = counts[:, :-1] < counts[:, -1:]
-        blocks = used.sum(axis=1, keepdims=True)
-        others = np.where(used & (blocks > 1), biases[..., :-1], 0.0)
-        spread = others.sum(axis=2, keepdims=True) / blocks.clip(1) - others
-        return np.where(used, biases[..., -1:] + (blocks - 1) * spread, np.nan).transpose(0, 2, 1)
+        bias = np.sqrt(squared_bias)
+        plain = bias[:, -1:] + _deviations(bias, used)
+        corrected = _root_pseudo_values(squared_bias - variance * shares, used)
+        return np.where(used, [plain, corrected], np.nan).transpose(0, 2, 1)
 
     def _squared_bias(self, cell: int, theta: Floats, shares: Floats) -> Floats:
         columns, sums = self._totals.rows(int(self._starts[cell]), len(theta))
@@ -101,6 +100,28 @@ class BiasSums:
         means *= shares[cell]
         means -= theta[columns, None]
         return np.einsum("ij,ij->j", means, means) + np.einsum("i,i", never, never)
+
+
+def _deviations(estimates: Floats, used: Bools) -> Floats:
+    """The jackknife's pseudo-values less their mean, from the estimates without each block."""
+    blocks = used.sum(axis=1, keepdims=True)
+    without = np.where(used & (blocks > 1), estimates[:, :-1], 0.0)
+    means = without.sum(axis=1, keepdims=True) / blocks.clip(1)
+    return np.where(used, (blocks - 1) * (means - without), 0.0)
+
+
+def _root_pseudo_values(squares: Floats, used: Bools) -> Floats:
+    """For the root of an unbiased estimate of a square, which may be near 0 or below it.
+
+    The jackknife fails there, as the root is steep above 0 and flat below. So while the square is
+    within two of its standard errors of 0, the root is given the error that puts it there too.
+    """
+    roots, of_square = np.sqrt(squares.clip(0)), _deviations(squares, used)
+    blocks = used.sum(axis=1, keepdims=True)
+    errors = np.sqrt((of_square**2).sum(axis=1, keepdims=True) / (blocks * (blocks - 1)).clip(1))
+    is_near_zero = (squares[:, -1:] < 2 * errors) & (errors > 0)
+    rescaled = of_square / np.sqrt(2 * np.where(is_near_zero, errors, 1.0))
+    return roots[:, -1:] + np.where(is_near_zero, rescaled, _deviations(roots, used))
 
 
 def theta_of(manifest: Manifest, directions: Mapping[str, Floats], scenario: int) -> Floats:

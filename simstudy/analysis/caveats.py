@@ -3,14 +3,14 @@
 import shlex
 
 from simstudy.analysis.selection import describe_subset
-from simstudy.analysis.summary import Failure, Summary
+from simstudy.analysis.summary import Incident, Summary
 from simstudy.core.names import counted, listing
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
 
 
-def replay_command(study: str, failure: Failure) -> str:
+def replay_command(study: str, failure: Incident) -> str:
     where = f"--scenario {failure.scenario} --replication {failure.replication}"
     return f"simstudy replay {shlex.quote(study)} {where}"
 
@@ -33,12 +33,41 @@ def caveats(folder: Folder, manifest: Manifest, summary: Summary) -> list[str]:
         found.append(f"{manifest.name} is a partial study: {stored}. {advice}.")
     if summary.failures:
         first = summary.failures[0]
+        failed = f"{counted(summary.failed, 'fit')} of {manifest.name} failed"
         found.append(
-            f"{counted(summary.failed, 'fit')} of {manifest.name} failed; the estimates leave them "
-            f"out and count them. The first is {first.estimator or 'a diagnostic'}: {first.error}\n"
+            f"{failed}{_whose(summary.failed_by)}; the estimates leave them out and count them. "
+            f"The first is {first.estimator or 'a diagnostic'}: {first.error}\n"
             f"  {replay_command(str(folder.path), first)}"
         )
-    return found
+    return found + warning_notes(summary)
+
+
+def _whose(counts: dict[str, int]) -> str:
+    """Names the estimators, where there are several."""
+    shares = [f"{count:,} of {label or 'the diagnostics'}" for label, count in counts.items()]
+    return f" ({listing(shares)})" if len(shares) > 1 else ""
+
+
+def warning_notes(summary: Summary) -> list[str]:
+    """One line for each distinct first warning."""
+    labels: dict[str, list[str]] = {}
+    for incident in summary.warnings:
+        labels.setdefault(incident.error, []).append(incident.estimator)
+    return [
+        f"{counted(sum(summary.warned_by[label] for label in some), 'fit')} of "
+        f"{listing([label or 'the diagnostics' for label in some])} gave a warning, which the "
+        f"column `warning` keeps. The first: {text}"
+        for text, some in labels.items()
+    ]
+
+
+def rules_note(manifest: Manifest) -> str | None:
+    own = [
+        f"{label} uses {rule['penalty']}"
+        for label, rule in manifest.rules.items()
+        if rule.get("penalty")
+    ]
+    return f"Penalty rules: {listing(own, 12)}." if own else None
 
 
 def astray_note(manifest: Manifest, summary: Summary) -> str | None:

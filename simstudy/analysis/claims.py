@@ -16,7 +16,8 @@ from simstudy.analysis.selection import (
     Setting,
     describe_subset,
 )
-from simstudy.analysis.summary import Summary
+from simstudy.analysis.summary import Estimate, Summary
+from simstudy.analysis.tables import share_counted
 from simstudy.config.outputs import Claim
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
@@ -66,12 +67,12 @@ def judge(folder: Folder, manifest: Manifest, summary: Summary) -> list[Verdict]
         for comparison in comparisons
         for inequality in comparison.inequalities
     ]
-    outcomes = iter(_test(folder, manifest, tests))
-    means = {row[:3]: row.estimate for row in summary.estimates}
+    outcomes = iter(_test(folder, manifest, summary, tests))
+    estimates = {row[:3]: row for row in summary.estimates}
     verdicts = []
     for index, (claim, comparisons) in enumerate(zip(claims, expanded, strict=True)):
         results = [min(next(outcomes) for _ in one.inequalities) for one in comparisons]
-        evidence = reasons.get(index) or _evidence(manifest, claim, comparisons, results, means)
+        evidence = reasons.get(index) or _evidence(manifest, claim, comparisons, results, estimates)
         verdicts.append(_verdict(manifest, claim, comparisons, results, evidence))
     return verdicts
 
@@ -83,11 +84,11 @@ class _Result(NamedTuple):
 
 
 def _test(
-    folder: Folder, manifest: Manifest, tests: list[tuple[Inequality, float]]
+    folder: Folder, manifest: Manifest, summary: Summary, tests: list[tuple[Inequality, float]]
 ) -> list[_Result]:
     if not tests:
         return []
-    contrasts = estimate_contrasts(folder, manifest, [test.terms for test, _ in tests])
+    contrasts = estimate_contrasts(folder, manifest, summary, [test.terms for test, _ in tests])
     # A limit of 0 or 1, give or take rounding, is not about a probability.
     single = np.array([len(test.terms) == 1 and 1e-4 < test.limit < 1 - 1e-8 for test, _ in tests])
     lows, highs = intervals(contrasts, single, np.array([tail for _, tail in tests]))
@@ -140,7 +141,7 @@ def _evidence(
     claim: Claim,
     comparisons: list[Comparison],
     results: list[_Result],
-    means: dict[tuple[str, str, str], float],
+    estimates: dict[tuple[str, str, str], Estimate],
 ) -> str:
     """The two sides of the comparison that is least kind to the claim."""
     stored = [index for index, result in enumerate(results) if result.stored]
@@ -151,9 +152,11 @@ def _evidence(
     def side(terms: list[Term] | float) -> str:
         if not isinstance(terms, list):
             return f"{terms:.3g}"
-        value = sum(term.weight * means[term[1:]] for term in terms)
+        value = sum(term.weight * estimates[term[1:]].estimate for term in terms)
         name = f"{terms[0].estimator} {terms[0].measure}".strip()
-        return f"{name if len(terms) == 1 else 'difference'} {value:.3g}"
+        text = f"{name if len(terms) == 1 else 'difference'} {value:.3g}"
+        fewest = min((estimates[term[1:]] for term in terms), key=lambda row: row.replications)
+        return f"{text} {share_counted(fewest.replications, fewest.failed)}".rstrip()
 
     place = describe_subset(_covered(comparisons), {comparison.scenario["scenario"]}, manifest.axes)
     times = f"{claim.ratio:g} times " * (claim.ratio != 1 and not claim.close_to)

@@ -13,6 +13,7 @@ import numpy as np
 
 from simstudy.analysis.moments import Moments
 from simstudy.analysis.scanning import pooled_values, table_windows
+from simstudy.analysis.summary import Summary
 from simstudy.arrays import Bools, Floats, Ints
 from simstudy.core.columns import POOLED
 from simstudy.store.folder import Folder
@@ -33,13 +34,14 @@ class Contrasts(NamedTuple):
     mean: Floats
     mcse: Floats
     size: Ints  # Replications with every term; for a bias, jackknife blocks
-    events: Bools  # Every value of every term was 0 or 1.
+    events: Bools  # Every term is an event, or a count that never passed 1.
     terms: Ints
 
 
 class _Accumulator:
     def __init__(self, manifest: Manifest, contrasts: Sequence[Sequence[Term]]) -> None:
-        self.moments, self.events = Moments(len(contrasts)), np.ones(len(contrasts), bool)
+        self.moments = Moments(len(contrasts))
+        self.largest = np.zeros(len(contrasts))  # Of any term's values
         cells = Cells(manifest, "replications")
         entries = defaultdict(list)  # By position too, so that no contrast comes twice in a list
         for index, terms in enumerate(contrasts):
@@ -56,18 +58,17 @@ class _Accumulator:
         }
 
     def add(self, matrices: dict[tuple[str, str], Floats], height: int) -> None:
-        values = np.zeros((height, len(self.events)))
+        values = np.zeros((height, len(self.largest)))
         for (table, measure, _), (indexes, cells, weights) in self.terms.items():
             matrix = matrices.get((table, measure))
             own = np.full((1, 1), np.nan) if matrix is None else matrix[:, cells]
             values[:, indexes] += own * weights
-            binary = ((own == 0) | (own == 1) | np.isnan(own)).all(axis=0)
-            self.events[indexes] &= binary & (measure not in POOLED)
+            self.largest[indexes] = np.fmax(self.largest[indexes], np.fmax.reduce(own, axis=0))
         self.moments.add(values)
 
 
 def estimate_contrasts(
-    folder: Folder, manifest: Manifest, contrasts: Sequence[Sequence[Term]]
+    folder: Folder, manifest: Manifest, summary: Summary, contrasts: Sequence[Sequence[Term]]
 ) -> Contrasts:
     accumulator = _Accumulator(manifest, contrasts)
     needed = {key[:2] for key in accumulator.terms}
@@ -86,11 +87,13 @@ def estimate_contrasts(
         windows = {table: window for window, table in together}
         matrices = {key: windows[key[0]].matrix(key[1]) for key in plain if key[0] in windows}
         accumulator.add(matrices, span)
+    whole = {name for name, value_type in summary.value_types.items() if value_type != "number"}
+    is_whole = np.array([all(term.measure in whole for term in terms) for terms in contrasts], bool)
     moments = accumulator.moments
     return Contrasts(
         moments.mean,
-        moments.mcse,
+        moments.mcse(is_whole),
         moments.count,
-        accumulator.events,
+        is_whole & (accumulator.largest <= 1),
         np.array(list(map(len, contrasts))),
     )

@@ -1,6 +1,8 @@
 """The part of a summary that a reader asks for, as a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from simstudy.analysis.contrasts import Term, estimate_contrasts
 from simstudy.analysis.selection import accepted, distinct, distinguishing, matching, shown
 from simstudy.analysis.summary import Estimate, Summary
-from simstudy.analysis.tables import Figure, Table
+from simstudy.analysis.tables import Estimated, Table
 from simstudy.core import names
 from simstudy.core.columns import FIGURES, POOLED
 from simstudy.core.errors import InputError
@@ -19,7 +21,7 @@ from simstudy.store.rows import Labels, Rows
 
 def main_measures(manifest: Manifest) -> list[str]:
     """What a reader sees unasked: the usual three, and whatever the config adds."""
-    usual = ["selected", "bias", "risk", *manifest.definitions["measures"]]
+    usual = ["selected", "bias_corrected", "risk", *manifest.definitions["measures"]]
     return [*(usual if manifest.estimators else []), *manifest.diagnostics]
 
 
@@ -55,14 +57,14 @@ def chosen_estimates(
 
 
 def paired_differences(
-    folder: Folder, manifest: Manifest, rows: Sequence[Estimate], against: str
+    folder: Folder, manifest: Manifest, summary: Summary, rows: Sequence[Estimate], against: str
 ) -> list[Estimate]:
     """Each estimate minus the same measure of the estimator `against`, on the same data."""
     against = names.choose("estimator", against, manifest.estimators)
     stored = {*manifest.tables["replications"], *POOLED}
     rows = [row for row in rows if row.estimator not in ("", against) and row.measure in stored]
     contrasts = [[Term(1, *row[:3]), Term(-1, row.scenario, against, row.measure)] for row in rows]
-    found = estimate_contrasts(folder, manifest, contrasts)
+    found = estimate_contrasts(folder, manifest, summary, contrasts)
     differences = []
     for row, mean, mcse, count in zip(rows, *(part.tolist() for part in found[:3]), strict=True):
         if count:
@@ -76,46 +78,36 @@ def paired_differences(
 
 def long_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
     """The layout of summary.csv."""
-    settings = {
-        row["scenario"]: list(map(row.get, manifest.settings)) for row in manifest.scenarios
-    }
+    places = {name: place for place, name in enumerate(manifest.ids)}
+
+    @cache
+    def settings(scenario: str, estimator: str) -> list[Any]:
+        return list(map(manifest.settings_of(places[scenario], estimator).get, manifest.settings))
+
     header = [*manifest.settings, "estimator", "measure", *FIGURES]
-    return Table(header, [[*settings[row.scenario], *row[1:]] for row in rows])
+    return Table(header, [[*settings(row.scenario, row.estimator), *row[1:]] for row in rows])
 
 
 def wide_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
     """A row per scenario and estimator. With one measure, a column per estimator instead."""
     measures = list(dict.fromkeys(row.measure for row in rows))
-    present = {row.scenario for row in rows}
-    scenarios = [row for row in manifest.scenarios if row["scenario"] in present]
+    cells = {(row.scenario, row.estimator) for row in rows}
+    shown_scenarios, shown_labels = {cell[0] for cell in cells}, {cell[1] for cell in cells}
+    scenarios = [row for row in manifest.scenarios if row["scenario"] in shown_scenarios]
+    labels = [label for label in (*manifest.estimators, "") if label in shown_labels]
     keys = distinguishing(manifest.scenarios, manifest.axes)
-    figures = {row[:3]: Figure(row.estimate, row.mcse) for row in rows}
-    labels = [
-        label for label in (*manifest.estimators, "") if any(r.estimator == label for r in rows)
-    ]
-    failed: dict[tuple[str, str], int] = {}
-    for row in rows:
-        failed[row[:2]] = min(row.failed, failed.get(row[:2], row.failed))
-    counts = ["failed"] * any(failed.values())
-    if len(measures) == 1 and keys and labels != [""] and not counts:
-        body = [
-            [
-                *map(row.get, keys),
-                *(figures.get((row["scenario"], label, measures[0])) for label in labels),
-            ]
-            for row in scenarios
-        ]
+    figures = {row[:3]: Estimated(*row[3:]) for row in rows}
+    has_estimators, body = labels != [""], []
+    if len(measures) == 1 and keys and has_estimators:
+        for row in scenarios:
+            found = [figures.get((row["scenario"], label, measures[0])) for label in labels]
+            body.append([*map(row.get, keys), *found])
         return Table([*keys, *labels], body)
-    named = ["estimator"] * (labels != [""])
-    body = [
-        [*map(row.get, keys), *[label] * len(named)]
-        + [figures.get((row["scenario"], label, measure)) for measure in measures]
-        + [failed[row["scenario"], label]] * len(counts)
-        for row in scenarios
-        for label in labels
-        if (row["scenario"], label) in failed
-    ]
-    return Table([*keys, *named, *measures, *counts], body)
+    for row, label in product(scenarios, labels):
+        if (row["scenario"], label) in cells:
+            found = [figures.get((row["scenario"], label, measure)) for measure in measures]
+            body.append([*map(row.get, keys), *([label] if has_estimators else []), *found])
+    return Table([*keys, *(["estimator"] if has_estimators else []), *measures], body)
 
 
 def rows_table(tables: Iterable[Rows]) -> Table:
@@ -131,5 +123,6 @@ def rows_table(tables: Iterable[Rows]) -> Table:
         records += [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-    header = [*dict.fromkeys(name for row in records for name in row if name != "error"), "error"]
+    header = list(dict.fromkeys(name for row in records for name in row))
+    header.sort(key=lambda name: {"warning": 1, "error": 2}.get(name, 0))
     return Table(header, [list(map(record.get, header)) for record in records])

@@ -11,7 +11,10 @@ from simstudy.store.manifest import Manifest
 
 def finalise(folder: Folder, manifest: Manifest, summary: Summary) -> None:
     """No one else may be writing to the folder."""
-    tables = {name: folder.align_columns(name) or known for name, known in manifest.tables.items()}
+    tables = {
+        name: folder.align_columns(name, manifest.column_types) or known
+        for name, known in manifest.tables.items()
+    }
     if tables != manifest.tables:
         folder.write_manifest(replace(manifest, tables=tables), {})
     write_file(folder.summary_file, _summary_text(manifest, summary))
@@ -21,10 +24,13 @@ def finalise(folder: Folder, manifest: Manifest, summary: Summary) -> None:
 
 def _summary_text(manifest: Manifest, summary: Summary) -> str:
     """Most of each line is its scenario's settings, which are written out once."""
-    keys = ["scenario", *manifest.ids]
-    settings = dict(
-        zip(keys, csv_lines(manifest.settings_columns(manifest.scenarios)), strict=True)
+    cells = list(dict.fromkeys(row[:2] for row in summary.estimates))
+    places = {name: place for place, name in enumerate(manifest.ids)}
+    rows = [manifest.settings_of(places[scenario], label) for scenario, label in cells]
+    header, *lines = csv_lines(manifest.settings_columns(rows))
+    settings = dict(zip(cells, lines, strict=True))
+    starts = [header, *(settings[row[:2]] for row in summary.estimates)]
+    _, *figures = zip(Estimate._fields, *summary.estimates, strict=True)
+    return "".join(
+        f"{start},{end}\n" for start, end in zip(starts, csv_lines(figures), strict=True)
     )
-    scenarios, *figures = zip(Estimate._fields, *summary.estimates, strict=True)
-    lines = zip(scenarios, csv_lines(figures), strict=True)
-    return "".join(f"{settings[scenario]},{line}\n" for scenario, line in lines)

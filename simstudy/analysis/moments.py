@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simstudy.arrays import Floats
+from simstudy.arrays import Bools, Floats
 
 
 class Moments:
@@ -35,9 +35,11 @@ class Moments:
         with np.errstate(over="ignore", invalid="ignore"):
             return np.sqrt((self._squares - self._sum**2 / count).clip(0) / (count - 1))
 
-    @property
-    def mcse(self) -> Floats:
-        return self.sd / np.sqrt(np.maximum(self.count, 1))
+    def mcse(self, is_whole: Bools | bool = False) -> Floats:
+        """An event that has always or never happened gets the error of one exception."""
+        count = np.maximum(self.count, 1)
+        is_unseen = is_whole & (self.sd == 0) & (np.abs(self.mean) <= 1)
+        return np.where(is_unseen, 1 / count, self.sd / np.sqrt(count))
 
     @property
     def sd_mcse(self) -> Floats:

@@ -1,18 +1,18 @@
 """Every measure's estimate and Monte Carlo standard error, for each scenario and estimator."""
 
 import json
-import math
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.analysis.moments import Moments
 from simstudy.analysis.scanning import Window, pooled_values, table_windows
-from simstudy.arrays import Floats, Ints
-from simstudy.core.columns import STANDARD_MEASURES, UNDEFINED
+from simstudy.arrays import Bools, Floats, Ints
+from simstudy.config.result_columns import STANDARD_MEASURES, kind_of
+from simstudy.core.columns import UNDEFINED, ValueType
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells
@@ -30,25 +30,46 @@ class Estimate(NamedTuple):
     failed: int  # Stored replications that gave no value
 
 
-class Failure(NamedTuple):
+class Incident(NamedTuple):
+    """A fit that failed, or that gave a warning."""
+
     scenario: str
     replication: int
-    estimator: str
+    estimator: str  # Empty for a diagnostic
     error: str
 
 
 @dataclass
 class Summary:
-    estimates: list[Estimate]
-    failures: list[Failure]  # The first few
-    failed: int
-    stored: int
-    wanted: int
-    astray: list[str]  # Scenarios whose sigma_hat / sigma is often outside [1/2, 2]
+    estimates: list[Estimate] = field(default_factory=list)
+    value_types: dict[str, ValueType] = field(default_factory=dict)  # Of each measure
+    failures: list[Incident] = field(default_factory=list)  # The first few
+    failed_by: dict[str, int] = field(default_factory=dict)  # How many, by estimator
+    warnings: list[Incident] = field(default_factory=list)  # The first of each estimator
+    warned_by: dict[str, int] = field(default_factory=dict)
+    stored: int = 0  # Rows
+    wanted: int = 0
+    astray: list[str] = field(default_factory=list)  # Scenarios whose sigma_hat is often far off
+
+    @property
+    def failed(self) -> int:
+        return sum(self.failed_by.values())
+
+
+class _Column(NamedTuple):
+    """One measure's figures, with an entry for each cell."""
+
+    estimates: list[float]
+    errors: list[float]
+    counts: list[int]
+
+    @staticmethod
+    def of(estimates: Floats, errors: Floats, counts: Ints) -> "_Column":
+        return _Column(estimates.tolist(), errors.tolist(), counts.tolist())
 
 
 class _Tally:
-    """The running totals of one table."""
+    """The running totals of one table. A cell is a scenario and an estimator."""
 
     def __init__(self, manifest: Manifest, table: str, summary: Summary) -> None:
         self.manifest, self.summary, self.labels = manifest, summary, manifest.labels(table)
@@ -58,48 +79,90 @@ class _Tally:
         self.sigmas = np.repeat([truth["sigma"] for truth in manifest.truth], len(self.labels))
 
     def add(self, window: Window) -> None:
-        rows, error = window.rows, window.rows["error"]
+        rows = window.rows
         for measure in window.measures:
             self.moments[measure].add(window.matrix(measure))
+            self._note_value_type(measure, rows[measure])
         self.rows += self._by_cell(rows[CELL])
-        self.errors += self._by_cell(rows[CELL][error.codes >= 0])
+        self.errors += self._by_cell(rows[CELL][rows["error"].codes >= 0])
         if "sigma_hat" in rows:
             estimate, sigma = rows["sigma_hat"], self.sigmas[rows[CELL]]
             outside = (estimate < sigma / 2) | ((estimate > 2 * sigma) & (sigma > 0))
             self.astray += self._by_cell(rows[CELL][outside])
-        is_failure = np.array([not text.startswith(UNDEFINED) for text in error.names] + [False])
-        failed = is_failure[error.codes].nonzero()[0]
-        self.summary.failed += len(failed)
-        failed = failed[np.argsort(window.places[failed])]
-        for row in failed[: _LISTED_FAILURES - len(self.summary.failures)]:
-            scenario, label = self._names(rows[CELL][row])
-            replication, text = int(rows["replication"][row]), error.names[error.codes[row]]
-            self.summary.failures.append(Failure(scenario, replication, label, text))
+        self._note_failures(window)
+        if "warning" in rows:
+            self._note_warnings(window)
+
+    def _note_value_type(self, measure: str, values: Floats) -> None:
+        """A user's measure declares none, so it is an event for as long as it is only 0 or 1."""
+        types = self.summary.value_types
+        if kind := kind_of(measure, self.manifest.definitions):
+            types[measure] = kind.value_type
+        elif types.get(measure) != "number":
+            is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all()
+            types[measure] = "event" if is_binary else "number"
+
+    def _note_failures(self, window: Window) -> None:
+        is_failure = window.rows["error"].where(lambda text: not text.startswith(UNDEFINED))
+        failed = self._count(window, is_failure, self.summary.failed_by)
+        room = _LISTED_FAILURES - len(self.summary.failures)
+        self.summary.failures += [self._incident(window, "error", row) for row in failed[:room]]
+
+    def _note_warnings(self, window: Window) -> None:
+        warned = self._count(window, window.rows["warning"].codes >= 0, self.summary.warned_by)
+        firsts = np.unique(window.rows[CELL][warned] % len(self.labels), return_index=True)[1]
+        known = {incident.estimator for incident in self.summary.warnings}
+        incidents = [self._incident(window, "warning", row) for row in warned[firsts]]
+        self.summary.warnings += [one for one in incidents if one.estimator not in known]
+
+    def _count(self, window: Window, marked: Bools, by_estimator: dict[str, int]) -> Ints:
+        """Add the marked rows to the counts, and return them in order of replication and cell."""
+        rows = np.flatnonzero(marked)
+        counts = np.bincount(window.rows[CELL][rows] % len(self.labels))
+        for place in np.flatnonzero(counts):
+            label = self.labels[place]
+            by_estimator[label] = by_estimator.get(label, 0) + int(counts[place])
+        return rows[np.argsort(window.places[rows])]
+
+    def _incident(self, window: Window, column: str, row: int) -> Incident:
+        scenario, label = self._names(window.rows[CELL][row])
+        text = window.rows[column].names[window.rows[column].codes[row]]
+        return Incident(scenario, int(window.rows["replication"][row]), label, text)
 
     def finish(self, pooled: dict[str, Floats], order: list[str]) -> None:
-        columns = {name: _figures(self.moments[name]) for name in order if name in self.moments}
-        columns |= {name: _figures(self.moments[name]) for name in sorted(self.moments)}
+        """Put the figures in the summary, with the measures in `order` first."""
+        columns = self._columns(pooled, order)
+        for cell, stored in enumerate(self.rows.tolist()):
+            all_failed = self.errors[cell] == stored and self.labels != [""]
+            for name, (estimates, errors, counts) in columns.items():
+                if counts[cell] or (stored and (all_failed or self._is_void(name, counts, cell))):
+                    figures = estimates[cell], errors[cell], counts[cell], stored - counts[cell]
+                    self.summary.estimates.append(
+                        Estimate._make((*self._names(cell), name, *figures))
+                    )
+        self.summary.stored += int(self.rows.sum())
+        self.summary.wanted += len(self.rows) * self.manifest.replications
+        for cell in np.flatnonzero(self.astray > 0.1 * self.rows).tolist():
+            scenario, label = divmod(int(cell), len(self.labels))
+            # Only a rule with the option `sigma` sets its penalty by the estimate.
+            if self.manifest.settings_of(scenario, self.labels[label]).get("penalty_sigma"):
+                self.summary.astray.append(self.manifest.ids[scenario])
+
+    def _columns(self, pooled: dict[str, Floats], order: list[str]) -> dict[str, _Column]:
+        columns, spreads = {}, {}
+        for name in dict.fromkeys([*order, *sorted(self.moments)]):
+            if moments := self.moments.get(name):
+                is_whole = self.summary.value_types[name] != "number"
+                columns[name] = _Column.of(moments.mean, moments.mcse(is_whole), moments.count)
+                kind = kind_of(name, self.manifest.definitions)
+                if kind and kind.shows_sd:
+                    spreads[f"{name}_sd"] = _Column.of(moments.sd, moments.sd_mcse, moments.count)
         for name, values in pooled.items():
             jackknife = Moments(len(self.rows))
             jackknife.add(values)
-            columns[name] = jackknife.mean.clip(0), jackknife.mcse, self.rows - self.errors
-        for label, definition in self.manifest.definitions["measures"].items():
-            if definition["kind"] == "target_error" and label in self.moments:
-                moments = self.moments[label]
-                columns[f"{label}_sd"] = moments.sd, moments.sd_mcse, moments.count
-        lists = {name: [part.tolist() for part in parts] for name, parts in columns.items()}
-        for cell, stored in enumerate(self.rows.tolist()):
-            explained = self.errors[cell] == stored and self.labels != [""]
-            for name, (means, errors, counts) in lists.items():
-                if counts[cell] or (stored and (explained or self._is_void(name, counts, cell))):
-                    figures = means[cell], errors[cell], counts[cell], stored - counts[cell]
-                    self.summary.estimates.append(Estimate(*self._names(cell), name, *figures))
-        self.summary.stored += int(self.rows.sum())
-        self.summary.wanted += len(self.rows) * self.manifest.replications
-        often = (self.astray > 0.1 * self.rows).reshape(-1, len(self.labels)).any(axis=1)
-        scenarios = [self.manifest.scenarios[index] for index in np.flatnonzero(often)]
-        # Only a rule with the option `sigma` sets its penalty by the estimate.
-        self.summary.astray += [row["scenario"] for row in scenarios if "penalty_sigma" in row]
+            counts = self.rows - self.errors
+            columns[name] = _Column.of(jackknife.mean.clip(0), jackknife.mcse(), counts)
+        return columns | spreads
 
     def _is_void(self, measure: str, counts: list[int], cell: int) -> bool:
         """Whether the config asks for a measure that has no value at all in this scenario."""
@@ -118,12 +181,8 @@ class _Tally:
         return self.manifest.ids[scenario], self.labels[label]
 
 
-def _figures(moments: Moments) -> tuple[Floats, Floats, Ints]:
-    return moments.mean, moments.mcse, moments.count
-
-
-def summarise_rows(folder: Folder, manifest: Manifest) -> Summary:
-    summary = Summary([], [], 0, 0, 0, [])
+def _summarise_rows(folder: Folder, manifest: Manifest) -> Summary:
+    summary = Summary()
     if manifest.estimators:
         tally = _Tally(manifest, "replications", summary)
         order = [*STANDARD_MEASURES, *manifest.definitions["measures"]]
@@ -142,12 +201,7 @@ def summarise(folder: Folder, manifest: Manifest) -> Summary:
         cached = json.loads(folder.summary_cache.read_bytes())
         if cached.pop("fingerprint") == folder.fingerprint():
             cached["estimates"] = [Estimate(*row) for row in cached["estimates"]]
-            cached["failures"] = [Failure(*row) for row in cached["failures"]]
+            for key in ("failures", "warnings"):
+                cached[key] = [Incident(*row) for row in cached[key]]
             return Summary(**cached)
-    return summarise_rows(folder, manifest)
-
-
-def largest_mcse(summary: Summary, measure: str) -> float:
-    """Infinite if an estimate rests on too few replications to have one."""
-    errors = [row.mcse for row in summary.estimates if row.measure == measure and row.replications]
-    return max((math.inf if math.isnan(error) else error for error in errors), default=math.nan)
+    return _summarise_rows(folder, manifest)

@@ -6,26 +6,38 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rich.cells import cell_len
+
 from simstudy.analysis.selection import shown
 from simstudy.store.files import csv_text
 
 
-class Figure(NamedTuple):
+def share_counted(replications: int, failed: int) -> str:
+    """What follows a mean that leaves some replications out."""
+    return f"[{replications} of {replications + failed}]" if failed else ""
+
+
+class Estimated(NamedTuple):
     """An estimate and its standard error."""
 
     estimate: float
     mcse: float
+    replications: int = 0
+    failed: int = 0  # Replications that it leaves out
 
     def __str__(self) -> str:
+        return f"{self.digits()} {share_counted(self.replications, self.failed)}".rstrip()
+
+    def digits(self) -> str:
         """To the second significant digit of the standard error."""
         if math.isnan(self.estimate):
             return "-"
         if not 0 < self.mcse < math.inf:
-            return f"{self.estimate:.4g}" + (" (0)" if self.mcse == 0 else "")
+            return f"{self.estimate:.4g} (0)" if self.mcse == 0 else f"{self.estimate:.4g}"
         decimals = 1 - math.floor(math.log10(float(f"{self.mcse:.1e}")))
         if not -6 < decimals < 8:
             return f"{self.estimate:.3g} ({self.mcse:.2g})"
-        estimate, mcse = (round(value, decimals) + 0.0 for value in self)
+        estimate, mcse = (round(value, decimals) + 0.0 for value in self[:2])
         return f"{estimate:.{max(decimals, 0)}f} ({mcse:.{max(decimals, 0)}f})"
 
 
@@ -40,11 +52,17 @@ class Rounded(NamedTuple):
 
 class Table(NamedTuple):
     header: list[str]
-    rows: list[list[Any]]  # Text, numbers, Figures or None
+    rows: list[list[Any]]  # Text, numbers, Estimated or None
+
+    def footnote(self) -> str:
+        note = "Monte Carlo standard errors in brackets."
+        if any(isinstance(cell, Estimated) and cell.failed for row in self.rows for cell in row):
+            return f"{note} [9 of 10]: only 9 of the 10 replications gave a value."
+        return note
 
     def texts(self) -> list[list[str]]:
         return [
-            [str(cell) if isinstance(cell, Figure | Rounded) else shown(cell) for cell in row]
+            [str(cell) if isinstance(cell, Estimated | Rounded) else shown(cell) for cell in row]
             for row in self.rows
         ]
 
@@ -54,7 +72,7 @@ class Table(NamedTuple):
 
     def aligned(self) -> str:
         rows = self._padded([self.header, *self.texts()])
-        rule = ["-" * _width(cell) for cell in rows[0]]
+        rule = ["-" * cell_len(cell) for cell in rows[0]]
         return "".join("  ".join(row).rstrip() + "\n" for row in [rows[0], rule, *rows[1:]])
 
     def markdown(self) -> str:
@@ -90,7 +108,7 @@ class Table(NamedTuple):
         return csv_text(flat)
 
     def _padded(self, rows: list[list[str]]) -> list[list[str]]:
-        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         layout = list(zip(widths, self.numeric(), strict=True))
         return [
             [_pad(cell, *column) for cell, column in zip(row, layout, strict=True)] for row in rows
@@ -98,21 +116,18 @@ class Table(NamedTuple):
 
 
 def _csv_columns(name: str, cells: list[Any]) -> list[Sequence[Any]]:
-    if Figure not in set(map(type, cells)):
+    if Estimated not in set(map(type, cells)):
         return [[name, *cells]]
-    return list(zip((name, f"{name} mcse"), *(cell or (None, None) for cell in cells), strict=True))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        (unicodedata.east_asian_width(c) in "WF") + (not unicodedata.combining(c)) for c in text
-    )
+    fields = {name: "estimate", f"{name} mcse": "mcse"}
+    if any(cell and cell.failed for cell in cells):
+        fields |= {f"{name} replications": "replications", f"{name} failed": "failed"}
+    return [
+        [key, *(cell and getattr(cell, field) for cell in cells)] for key, field in fields.items()
+    ]
 
 
 def _pad(text: str, width: int, right: bool) -> str:
-    space = " " * (width - _width(text))
+    space = " " * (width - cell_len(text))
     return space + text if right else text + space
 
 

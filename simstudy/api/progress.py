@@ -4,13 +4,9 @@ import sys
 import time
 from typing import Any
 
+from simstudy.core import durations
+
 _LOG_EVERY_SECONDS = 15
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Progress:
@@ -40,7 +36,7 @@ class Progress:
 
     def advance(self, rows: int, seconds_left: float | None) -> None:
         self._done += rows
-        left = "" if seconds_left is None else f"{duration(seconds_left)} left"
+        left = "" if seconds_left is None else f"{durations.in_words(seconds_left)} left"
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._done, left=left)
         elif not self._quiet and time.monotonic() - self._logged > _LOG_EVERY_SECONDS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from simstudy.config.scenarios import Scenario
     from simstudy.config.study import Study
     from simstudy.runner.replay import Data
-    from simstudy.runner.session import Outcome
+    from simstudy.runner.session import RunOutcome
 
 
 def load(study: str | Path, results: str | Path = "results") -> Results:
@@ -94,7 +95,7 @@ class Results:
     """What the latest run of a study asked for, as far as it is stored."""
 
     def __init__(
-        self, folder: Folder, study: Study | None = None, outcome: Outcome | None = None
+        self, folder: Folder, study: Study | None = None, outcome: RunOutcome | None = None
     ) -> None:
         self.folder, self.manifest = folder, folder.manifest()
         self.path, self.name = folder.path, self.manifest.name
@@ -147,10 +148,10 @@ class Results:
         """Fit a data set again: a row per estimator, with any traceback as its error."""
         from simstudy.runner import replay
 
-        scenarios = (
-            self._study.scenarios if self._study else replay.stored_scenarios(self.manifest, True)
-        )
-        found = replay.find_scenario(scenarios, scenario, replication)
+        study = self._study or replay.stored_study(self.manifest, fits=True)
+        found = replay.find_scenario(study.scenarios, scenario, replication)
+        for change in replay.changes_since(self.manifest, study, found):
+            print(change, file=sys.stderr)
         return digest.rows_table(replay.refit(found, self.manifest.seed, int(replication)).values())
 
     def table(
@@ -170,7 +171,7 @@ class Results:
             measures = [name for name in digest.main_measures(self.manifest) if name in present]
         rows = digest.chosen_estimates(self.manifest, self.totals, measures, where or {})
         if against:
-            rows = digest.paired_differences(self.folder, self.manifest, rows, against)
+            rows = digest.paired_differences(self.folder, self.manifest, self.totals, rows, against)
         return (digest.long_table if long else digest.wide_table)(self.manifest, rows)
 
     @cached_property
@@ -203,6 +204,7 @@ class Results:
         from simstudy.figures.report import render_report
 
         path = Path(path or self.folder.report_file)
+        self.folder.refuse_to_overwrite(path)
         write_file(path, render_report(self._source(), self.verdicts))
         return path
 
@@ -220,15 +222,19 @@ class Results:
         """Names the scenarios whose noise estimate is often far off."""
         return caveats.astray_note(self.manifest, self.totals)
 
+    def rules_note(self) -> str | None:
+        """Names the estimators whose penalty rule is not the one in their scenario's settings."""
+        return caveats.rules_note(self.manifest)
+
     def caveats(self) -> list[str]:
         """What a reader of these results must know: missing rows, damage and failed fits."""
         return caveats.caveats(self.folder, self.manifest, self.totals)
 
     @cached_property
     def _processes(self) -> tuple[Scenario, ...]:
-        from simstudy.runner.replay import stored_scenarios
+        from simstudy.runner.replay import stored_study
 
-        return self._study.scenarios if self._study else stored_scenarios(self.manifest, fits=False)
+        return (self._study or stored_study(self.manifest, fits=False)).scenarios
 
     def _source(self) -> Any:
         from simstudy.figures.source import Source

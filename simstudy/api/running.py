@@ -1,56 +1,76 @@
 """Running studies."""
 
 import math
-import re
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from simstudy.api.options import RunOptions
 from simstudy.api.progress import Progress
-from simstudy.config.settings import Overrides, read_overrides
-from simstudy.config.study import Source, Study, load_study
+from simstudy.config.settings import read_overrides
+from simstudy.config.study import ConfigSource, Study, load_study
+from simstudy.core.durations import read_seconds
 from simstudy.core.errors import InputError
 
 if TYPE_CHECKING:
     from simstudy.api.results import Results
     from simstudy.runner.forecast import Forecast
-    from simstudy.runner.forks import ForkServer
+    from simstudy.runner.plan import Shard
+    from simstudy.runner.precision import Until
     from simstudy.runner.session import Session
-    from simstudy.runner.workers import Workers
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """The options of `simstudy run`."""
-
-    reps: int | None = None
-    seed: int | None = None
-    jobs: int | None = None
-    set: Overrides = ()
-    results: str | Path = "results"
-    quiet: bool = False
-    fresh: bool = False
-    redo: str | Sequence[str] = ()
-    max_time: str | float | None = None
-    until: str | Mapping[str, float] | None = None
-    shard: str | tuple[int, int] | None = None
-    scheduler: str | None = None
+    from simstudy.runner.workers.base import Workers
 
 
 @overload
-def run(config: Source, *, dry_run: Literal[False] = False, **options: Any) -> "Results": ...
+def run(config: ConfigSource, *, dry_run: Literal[False] = False, **options: Any) -> "Results": ...
 @overload
-def run(config: Source, *, dry_run: Literal[True], **options: Any) -> "Forecast": ...
-def run(config: Source, *, dry_run: bool = False, **options: Any) -> "Results | Forecast":
-    """Run a study and return its results, or with `dry_run` a forecast of the cost.
+def run(config: ConfigSource, *, dry_run: Literal[True], **options: Any) -> "Forecast": ...
+def run(config: ConfigSource, *, dry_run: bool = False, **options: Any) -> "Results | Forecast":
+    """Run a study, computing only the rows that its results folder lacks.
 
-    `config` is a bundled study's name, a YAML file, or a dict. The options are those of the command
-    line: reps, seed, jobs, set, results, quiet, fresh, redo, max_time, until, shard and scheduler.
+    Parameters
+    ----------
+    config : str, path or dict
+        A bundled study's name, a YAML file, or the same settings as a dict. In a dict, a function
+        or an estimator object can stand for a kind.
+    dry_run : bool
+        Return a forecast of the time, memory and disk needed, and store nothing.
+    reps, seed : int, optional
+        In place of the config's `replications` and `seed`.
+    jobs : int, optional
+        Worker processes; by default, every usable core. With 1, the work runs in this process.
+    set : dict or list of "KEY=VALUE", optional
+        Changes to the config's top level, with dotted keys such as "design.rho".
+    results : str or path
+        The parent of the study's folder; by default, "results".
+    quiet : bool
+        Show no progress.
+    fresh : bool
+        Delete the stored rows, once the config has been seen to give new ones.
+    redo : str or list of str, optional
+        Do so for these estimators only.
+    max_time, timeout : float or str, optional
+        Seconds, or a time such as "1h30m": for the whole run, and for one call of your own code.
+    until : dict or str, optional
+        Such as {"risk": 0.01}: add replications, up to `reps`, until every Monte Carlo standard
+        error of that measure is so small.
+    shard : (int, int) or str, optional
+        Such as (2, 8): compute every eighth replication, starting with the second.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+
+    Returns
+    -------
+    Results
+        Or a Forecast, with `dry_run`.
+
+    Examples
+    --------
+    >>> import simstudy
+    >>> config = {"name": "demo", "n": 100, "p": 200, "C": [0.5, 1]}
+    >>> simstudy.run(config, reps=50, quiet=True)
+    <Results results/demo: 2 scenarios, 50 replications>
     """
     plan = Run([config], RunOptions(**options))
     if dry_run:
@@ -59,96 +79,99 @@ def run(config: Source, *, dry_run: bool = False, **options: Any) -> "Results | 
     return results
 
 
-def run_as_program(configs: Sequence[Source], options: RunOptions) -> "Generator[Results]":
-    """For a process that has just started, and so can safely fork."""
-    from simstudy.runner import forks
-
-    if options.scheduler or not forks.AVAILABLE:
-        yield from Run(configs, options).execute(isolated=True)
-        return
-    with closing(forks.ForkServer()) as server:
-        yield from Run(configs, options).execute(isolated=True, server=server)
-
-
 class Run:
     """Several studies under one set of options. Making it validates them all."""
 
-    def __init__(self, configs: Sequence[Source], options: RunOptions) -> None:
+    def __init__(self, configs: Sequence[ConfigSource], options: RunOptions) -> None:
         self.options = options
-        self._deadline = time.monotonic() + _seconds(options.max_time)
+        self._deadline = time.monotonic() + _time_allowed(options.max_time)
         if options.jobs is not None and options.jobs < 1:
             raise InputError(f"--jobs needs 1 or more, not {options.jobs}")
         overrides = read_overrides(options.set)
-        for key, flag, value in (
-            ("replications", "reps", options.reps),
-            ("seed", "seed", options.seed),
-        ):
-            if value is not None:
+        for key, flag in (("replications", "reps"), ("seed", "seed"), ("timeout", "timeout")):
+            if (value := getattr(options, flag)) is not None:
                 overrides += read_overrides({key: value}, f"--{flag}")
-        self.studies = [load_study(config, overrides) for config in configs]
-        names = [study.name.casefold() for study in self.studies]
+        studies = [load_study(config, overrides) for config in configs]
+        names = [study.name.casefold() for study in studies]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two studies are named '{repeated[0]}', so they would share a folder")
+        self.sessions = [self._session(study) for study in studies]
 
     def forecasts(self) -> "list[Forecast]":
         from simstudy.runner.forecast import forecast
-        from simstudy.runner.workers import usable_cores
 
-        jobs = self.options.jobs or usable_cores()
-        return [forecast(self._session(study), jobs) for study in self.studies]
+        return [forecast(session, self._jobs()) for session in self.sessions]
 
-    def execute(self, isolated: bool, server: "ForkServer | None" = None) -> "Iterator[Results]":
+    def execute(self, isolated: bool, context: Any = None) -> "Generator[Results]":
         """Unless `isolated`, one job, or a moment's work, runs in this process."""
         from simstudy.api.results import Results
-        from simstudy.runner.session import run_in_turn
 
-        with self._workers(isolated, server) as workers:
-            sessions = [self._session(study) for study in self.studies]
-            with closing(run_in_turn(sessions, workers)) as finished:
-                for session in finished:
-                    yield Results(session.folder, session.study, session.outcome)
+        with self._workers(isolated, context) as workers:
+            for session in self.sessions:
+                session.run(workers)
+                yield Results(session.folder, session.study, session.outcome)
 
     def _session(self, study: Study) -> "Session":
-        from simstudy.runner.plan import Shard
-        from simstudy.runner.session import Options, Session, Until
+        from simstudy.runner.session import Session, SessionOptions
         from simstudy.store.folder import Folder
 
         given = self.options
-        shard = "/".join(map(str, given.shard)) if isinstance(given.shard, tuple) else given.shard
-        until = given.until
-        if isinstance(until, Mapping):
-            until = ",".join(f"{measure}={mcse}" for measure, mcse in until.items())
-        options = Options(
-            given.fresh,
-            [given.redo] if isinstance(given.redo, str) else given.redo,
-            Shard.read(shard) if shard else Shard(),
-            Until.read(until) if until else None,
-            self._deadline,
+        options = SessionOptions(
+            fresh=given.fresh,
+            redo=[given.redo] if isinstance(given.redo, str) else given.redo,
+            shard=_shard(given.shard),
+            until=_until(given.until),
+            deadline=self._deadline,
         )
-        return Session(
-            study, Folder(Path(given.results, study.name)), options, Progress(given.quiet)
-        )
+        folder = Folder(Path(given.results, study.name))
+        return Session(study, folder, options, Progress(given.quiet))
 
-    def _workers(self, isolated: bool, server: "ForkServer | None") -> "Workers":
-        from simstudy.runner.workers import Cluster, Forks, Processes, Workers, usable_cores
+    def _jobs(self) -> int:
+        from simstudy.runner.workers.pool import usable_cores
 
+        return self.options.jobs or usable_cores()
+
+    def _workers(self, isolated: bool, context: Any) -> "Workers":
+        runs_code = any(session.study.plugins for session in self.sessions)
         if self.options.scheduler:
-            return Cluster(self.options.scheduler)
-        if server:
-            return Forks(self.options.jobs or usable_cores(), server)
-        if self.options.jobs == 1 and not isolated:
-            return Workers()
-        chosen = isolated or self.options.jobs or any(study.runs_code for study in self.studies)
-        return Processes(self.options.jobs or usable_cores(), at_once=bool(chosen))
+            from simstudy.runner.workers.cluster import Cluster
+
+            return Cluster(self.options.scheduler, runs_code)
+        # A call can be stopped at its timeout only in another process.
+        needs_process = isolated or any(session.study.has_timeout for session in self.sessions)
+        if self.options.jobs == 1 and not needs_process:
+            from simstudy.runner.workers.in_process import InProcess
+
+            return InProcess()
+        from simstudy.runner.workers.pool import ProcessPool
+
+        at_once = needs_process or runs_code or self.options.jobs is not None
+        return ProcessPool(self._jobs(), context, at_once)
 
 
-def _seconds(limit: str | float | None) -> float:
-    if limit is None:
-        return math.inf
-    text = str(limit).strip().lower()
-    if clock := re.fullmatch(r"(\d+):(\d\d):(\d\d)", text):
-        return 3600 * int(clock[1]) + 60 * int(clock[2]) + int(clock[3])
-    part = r"(\d+\.?\d*|\.\d+)\s*(?:([smhd])(?:ec|in|our|ay)?s?)?\s*"
-    if len(text) > 40 or not re.fullmatch(f"(?>{part})+", text):
-        raise InputError(f"--max-time {limit}: write a time such as 90s, 30m, 1h30m or 01:30:00")
-    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
+def _time_allowed(max_time: str | float | None) -> float:
+    try:
+        return math.inf if max_time is None else read_seconds(max_time)
+    except InputError as error:
+        raise InputError(f"--max-time {max_time}: {error}") from None
+
+
+def _shard(given: str | tuple[int, int] | None) -> "Shard":
+    from simstudy.runner.plan import Shard
+
+    if not given:
+        return Shard()
+    return Shard.read(given) if isinstance(given, str) else Shard(*given).checked()
+
+
+def _until(given: str | Mapping[str, float] | None) -> "Until | None":
+    from simstudy.runner.precision import Until
+
+    if not given:
+        return None
+    if isinstance(given, str):
+        return Until.read(given)
+    if len(given) > 1:
+        raise InputError("`until` takes one measure")
+    ((measure, mcse),) = given.items()
+    return Until(measure, float(mcse))

@@ -59,13 +59,15 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        # A file or a pipe gets UTF-8, like every file that simstudy writes.
+        encoding = None if stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="simstudy")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except (SimstudyError, OSError, MemoryError) as error:
-        say(f"Error: {error or 'out of memory'}")
+        say(f"Error: {str(error) or 'out of memory'}")
         sys.exit(BAD_INPUT if isinstance(error, InputError) else FAULT)
     finally:
         gc.freeze()  # Spares the collection at exit.

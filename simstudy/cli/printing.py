@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simstudy.cli.shared import say
+from simstudy.core import durations
 from simstudy.core.columns import UNDEFINED
 from simstudy.core.names import counted
 
 if TYPE_CHECKING:
     from simstudy.api.catalogue import Listing
+    from simstudy.api.options import RunOptions
     from simstudy.api.results import Results, Table, Verdict
-    from simstudy.api.running import Forecast, RunOptions
+    from simstudy.api.running import Forecast
     from simstudy.api.table_fits import TableFits
 
 
@@ -37,27 +39,22 @@ def written(paths: Sequence[Path]) -> None:
 
 
 def finished(study: Results, seconds: float, options: RunOptions, table: bool) -> None:
-    from simstudy.api.progress import duration
-
     assert study.outcome is not None
     if not options.quiet:
-        work = f"{counted(study.outcome.computed, 'row')} computed in {duration(seconds)}"
+        work = f"{counted(study.outcome.computed, 'row')} computed in {durations.in_words(seconds)}"
         idle = not (study.outcome.computed or study.outcome.stopped_early)
         name = f"{study.name}, shard {options.shard}" if options.shard else study.name
         say(f"{name}: {'nothing to compute' if idle else work}; results in {study.path}")
-    if study.outcome.stopped_early:
-        say("Stopped at --max-time. Finished work is saved; the same command goes on from there.")
     if table and not options.shard and study.totals.estimates:
-        print(study.glance().aligned(), end="", flush=True)
+        glance = study.glance()
+        print(glance.aligned(), end="", flush=True)
         folder = shlex.quote(str(study.path))
-        say(f"Standard errors in brackets. For everything: simstudy summary {folder}")
+        say(f"{glance.footnote()} For everything: simstudy summary {folder}")
     if study.outcome.summarised or study.outcome.failed:
         say(*study.caveats(), None if options.quiet else study.noise_caveat())
 
 
 def forecasts(found: Sequence[Forecast]) -> None:
-    from simstudy.api.progress import duration
-
     for one in found:
         lines = {
             "scenarios": f"{one.scenarios:,}",
@@ -66,7 +63,7 @@ def forecasts(found: Sequence[Forecast]) -> None:
             "fits": f"{one.rows:,}",
             "stored already": f"{one.rows - one.to_do:,}",
             "to do": f"{one.to_do:,}",
-            "time": f"about {duration(one.seconds)} on {counted(one.jobs, 'worker')}",
+            "time": f"about {durations.in_words(one.seconds)} on {counted(one.jobs, 'worker')}",
             "memory": f"about {one.memory / 1e6:,.0f} MB per worker",
             "disk": f"about {one.disk / 1e6:,.{0 if one.disk > 1e7 else 2}f} MB more",
         }
@@ -87,14 +84,14 @@ def verdicts(name: str, found: Sequence[Verdict]) -> None:
 
 def replayed(table: Table) -> bool:
     """Returns whether anything failed."""
-    print(
-        table._replace(header=table.header[:-1], rows=[row[:-1] for row in table.rows]).aligned(),
-        end="",
-        flush=True,
+    numbers = table.header.index("warning") if "warning" in table.header else -1
+    shown = table._replace(
+        header=table.header[:numbers], rows=[row[:numbers] for row in table.rows]
     )
-    errors = [(row[0], row[-1]) for row in table.rows if row[-1]]
-    say(*(f"\n{label}: {error}" for label, error in errors))
-    return any(not error.startswith(UNDEFINED) for _, error in errors)
+    print(shown.aligned(), end="", flush=True)
+    for row in table.rows:
+        say(*(f"\n{row[0]}: {text}" for text in row[numbers:] if text))
+    return any(row[-1] and not row[-1].startswith(UNDEFINED) for row in table.rows)
 
 
 def fits(fitted: TableFits, style: str) -> None:

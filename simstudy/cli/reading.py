@@ -1,5 +1,6 @@
 """The commands that read a results folder."""
 
+import faulthandler
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -87,8 +88,8 @@ def summary(
     table = opened.table(measures, read_where(where or ()), against, long=style == "csv")
     print(getattr(table, "aligned" if style == "table" else style)(), end="")
     if style == "table":
-        lead = f"Each estimator minus {against}, on the same data. " * bool(against)
-        say(f"{lead}Monte Carlo standard errors in brackets.")
+        lead = f"Each estimator minus {against}, on the same data. " if against else ""
+        say(f"{lead}{table.footnote()}", opened.rules_note())
 
 
 def report(
@@ -127,6 +128,7 @@ def replay(
     """
     from simstudy.api.results import load
 
+    faulthandler.enable()  # A crash then shows where it happened.
     opened = load(study, results)
     failed = printing.replayed(opened.replay(scenario, replication))
     if export:

@@ -1,14 +1,15 @@
 """The commands that write results: run, reproduce and merge."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from simstudy.api.options import RunOptions, worker_context
 from simstudy.cli import printing
+from simstudy.cli.resuming import how_to_resume
 from simstudy.cli.shared import (
     FAULT,
     INTERRUPTED,
@@ -22,7 +23,6 @@ from simstudy.cli.shared import (
 
 if TYPE_CHECKING:
     from simstudy.api.results import Results
-    from simstudy.api.running import RunOptions
 
 Reps = Annotated[
     int | None, typer.Option(metavar="N", help="Replications, in place of the config's.")
@@ -33,7 +33,7 @@ Jobs = Annotated[
     typer.Option("--jobs", "-j", metavar="J", help="Workers. Default: every usable core."),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no progress and no summary.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Delete the study's stored rows first.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Replace the study's stored rows.")]
 
 
 def run(
@@ -71,6 +71,12 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    timeout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="Record a call of your own code as failed after this long."
+        ),
+    ] = None,
 ) -> None:
     """Run studies, computing only what is not stored yet.
 
@@ -79,14 +85,29 @@ def run(
       simstudy run bc-toeplitz
       simstudy run mine.yaml --reps 200 --set design.rho=0.9
     """
-    from simstudy.api.running import Run, RunOptions
-
-    plain = reps, seed, jobs, changes or (), results, quiet, fresh, redo or ()
-    options = RunOptions(*plain, max_time, until, shard, scheduler)
+    options = RunOptions(
+        reps=reps,
+        seed=seed,
+        jobs=jobs,
+        set=changes or (),
+        results=results,
+        quiet=quiet,
+        fresh=fresh,
+        redo=redo or (),
+        max_time=max_time,
+        until=until,
+        shard=shard,
+        scheduler=scheduler,
+        timeout=timeout,
+    )
     if dry_run:
+        from simstudy.api.running import Run
+
         printing.forecasts(Run(configs, options).forecasts())
-    else:
-        raise typer.Exit(_status(_execute(configs, options, tables=not quiet)))
+        return
+    with worker_context(options) as context:
+        studies = _execute(["run", *configs], configs, options, context, tables=not quiet)
+    raise typer.Exit(_status(studies))
 
 
 def reproduce(
@@ -105,16 +126,21 @@ def reproduce(
     Example:
       simstudy reproduce --reps 100
     """
-    from simstudy.api.catalogue import paper_studies
-    from simstudy.api.results import plot_all
-    from simstudy.api.running import RunOptions
-
     options = RunOptions(reps, seed, jobs, results=results, quiet=quiet, fresh=fresh)
-    studies = _execute(paper_studies(), options, tables=False)
-    with _interruptible():
+    command = ["reproduce", "--figures", str(figures), "--format", formats]
+    with worker_context(options) as context:
+        from simstudy.api.catalogue import paper_studies
+
+        studies = _execute(command, paper_studies(), options, context, tables=False)
+    from simstudy.api.results import plot_all
+
+    try:
         printing.written(plot_all(studies, figures, formats, jobs=jobs))
         for study in studies:
             printing.verdicts(study.name, study.check())
+    except KeyboardInterrupt:
+        say(f"Interrupted. {how_to_resume(command, options, [], [])}")
+        raise typer.Exit(INTERRUPTED) from None
     raise typer.Exit(_status(studies))
 
 
@@ -135,24 +161,31 @@ def merge(
     say(f"Merged into {merged.path}: {merged.totals.stored:,} rows.", *merged.caveats())
 
 
-@contextmanager
-def _interruptible() -> Iterator[None]:
+def _execute(
+    command: list[str], configs: list[str], options: RunOptions, context: Any, tables: bool
+) -> "list[Results]":
+    """Run the studies. If they are stopped, say how to go on."""
+    started = time.monotonic()
+    from simstudy.api.running import Run
+
+    run, studies = Run(configs, options), []
+
+    def advice() -> str:
+        pairs = zip(configs, run.sessions, strict=True)
+        undeleted = [config for config, session in pairs if session.has_yet_to_delete]
+        return how_to_resume(command, options, configs, undeleted)
+
     try:
-        yield
+        with closing(run.execute(isolated=True, context=context)) as finished:
+            for study in finished:
+                printing.finished(study, time.monotonic() - started, options, tables)
+                studies.append(study)
+                started = time.monotonic()
     except KeyboardInterrupt:
-        say("Interrupted. Finished work is saved; the same command goes on from there.")
+        say(f"Interrupted. {advice()}")
         raise typer.Exit(INTERRUPTED) from None
-
-
-def _execute(configs: list[str], options: "RunOptions", tables: bool) -> "list[Results]":
-    from simstudy.api.running import run_as_program
-
-    studies, started = [], time.monotonic()
-    with _interruptible(), closing(run_as_program(configs, options)) as finished:
-        for study in finished:
-            printing.finished(study, time.monotonic() - started, options, tables)
-            studies.append(study)
-            started = time.monotonic()
+    if _status(studies) == STOPPED_EARLY:
+        say(f"Stopped at --max-time. {advice()}")
     return studies
 
 

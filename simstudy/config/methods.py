@@ -8,8 +8,8 @@ from simstudy.config.nodes import Node
 from simstudy.config.specs import Spec, default_spec, pop_entry, read_specs
 from simstudy.core import limits, names
 from simstudy.core.component import Layout, Scope
-from simstudy.core.usercode import reference_to
 from simstudy.estimators.base import Estimator, Penalty
+from simstudy.usercode.code import reference_to
 
 
 class Method(NamedTuple):

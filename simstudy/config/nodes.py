@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 from simstudy.core import limits, names
 from simstudy.core.errors import InputError, OptionError
-from simstudy.core.plugin import plain
-from simstudy.core.usercode import reference_to
+from simstudy.usercode.code import reference_to
+from simstudy.usercode.plugin import plain
 
 
 class LocatedError(InputError):

@@ -10,14 +10,18 @@ from simstudy.arrays import Floats
 from simstudy.config.grid import Point
 from simstudy.config.methods import Entry, Method
 from simstudy.config.nodes import Node
+from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.config.specs import Spec
 from simstudy.core import limits
-from simstudy.core.component import Layout
+from simstudy.core.component import Component, Layout
 from simstudy.core.errors import describe
-from simstudy.core.plugin import Plugin, plain
+from simstudy.core.memo import Memo
 from simstudy.core.streams import streams_for
 from simstudy.data.process import Process
 from simstudy.measures.base import Diagnostic, Measure
+from simstudy.usercode.plugin import Plugin, plain
+
+_STANDARD = {name: kind.model_construct() for name, kind in STANDARD_MEASURES.items()}
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,17 @@ class Scenario:
     methods: tuple[Method, ...]
     measures: dict[str, Measure | None]  # None where this scenario's case does not take it
     diagnostics: dict[str, Diagnostic | None]
+
+    @property
+    def revisions(self) -> list[int]:
+        """For each estimator, the revision in which the numbers in its rows last changed."""
+        found = []
+        for _, estimator, penalty in self.methods:
+            has_intercept = self.intercept or isinstance(estimator, Plugin)
+            measures = filter(None, self.measures.values())
+            of_measures = [measure.revision(self.process, has_intercept) for measure in measures]
+            found.append(max([estimator.revision(penalty, self.standardize), *of_measures]))
+        return found
 
     @property
     def group(self) -> tuple[Any, ...]:
@@ -58,7 +73,7 @@ class ScenarioBuilder:
         self._seed, self._lists = seed, lists
         self._directions: dict[tuple[str, Layout], Floats] = {}
         self._rules: dict[tuple[str, Spec | None], Spec] = {}
-        self._stored_bytes = 0
+        self._known, self._stored_bytes = Memo(), 0
         self._seen: set[str] = set()
         self.data_files: dict[str, dict[str, str]] = {}
         self.notes: dict[str, None] = {}
@@ -84,23 +99,29 @@ class ScenarioBuilder:
         columns |= {family: part.name for family, part in parts.items()}
         columns |= numbers | {"sigma": process.sigma} | switches
         for family, part in parts.items():
-            columns |= {f"{family}_{key}": _cell(value) for key, value in part.options().items()}
+            columns |= columns_for(family, part)
             if part.key not in self._seen and (digests := part.digests()):
                 self.data_files[getattr(part, "path", part.name)] = digests
             self._seen.add(part.key)
         self.notes |= dict.fromkeys(process.design.notes())
         study_rule = point.specs["penalty"] if penalty_given else None
+        methods = tuple(
+            entry.method(self._rule(entry, study_rule), scope, layout)
+            for entry in self._lists["estimator"]
+        )
+        if not penalty_given:
+            columns = _with_default_rules(columns, methods)
+        measures = _STANDARD | self._measures("measure", point, case, process)
+        if any(measure and "means" in measure.needs for measure in measures.values()):
+            process = process._replace(means=self._means(point, process))
         return Scenario(
             f"s{digest[:11]}",
             columns,
             process,
             switches["intercept"],
             switches["standardize"],
-            tuple(
-                entry.method(self._rule(entry, study_rule), scope, layout)
-                for entry in self._lists["estimator"]
-            ),
-            self._measures("measure", point, case, process),
+            methods,
+            measures,
             self._measures("diagnostic", point, case, process),
         )
 
@@ -112,6 +133,12 @@ class ScenarioBuilder:
                 f"worker; the limit is {limits.TASK_BYTES // 2**30} GB"
             )
         return point.layout
+
+    def _means(self, point: Point, process: Process) -> Floats:
+        design, layout, node = process.design, process.layout, point.specs["design"].kind
+        return self._known.shared(
+            (design.key, layout), lambda: _guarded(node, design.means, layout)
+        )
 
     def _rule(self, entry: Entry, study_rule: Spec | None) -> Spec:
         if (entry.label, study_rule) not in self._rules:
@@ -146,7 +173,7 @@ class ScenarioBuilder:
                 built[label] = None
                 continue
             built[label] = spec.checked(point.scope, point.layout)
-            if built[label].needs_covariance and point.specs["design"].builtin is None:
+            if "covariance" in built[label].needs and point.specs["design"].builtin is None:
                 _guarded(spec.kind, process.design.covariance_times, process.theta[None])
         return built
 
@@ -157,6 +184,26 @@ def _guarded(node: Node, function: Any, *arguments: Any) -> Any:
         return function(*arguments)
     except Exception as error:
         node.fail(describe(error))
+
+
+def columns_for(family: str, component: Component) -> dict[str, Any]:
+    """Its name and options, as scenarios.csv has them."""
+    options = {f"{family}_{key}": _cell(value) for key, value in component.options().items()}
+    return {family: component.name} | options
+
+
+def _with_default_rules(columns: dict[str, Any], methods: tuple[Method, ...]) -> dict[str, Any]:
+    """Where a config names no penalty, the columns name the rules that its estimators use."""
+    rules = {one.penalty.name: one.penalty for one in methods if one.estimator.uses_penalty}
+    if set(rules) <= {columns["penalty"]}:
+        return columns
+    if columns["penalty"] not in rules:
+        columns = {name: cell for name, cell in columns.items() if not name.startswith("penalty_")}
+    for rule in rules.values():
+        columns |= {
+            name: cell for name, cell in columns_for("penalty", rule).items() if name not in columns
+        }
+    return columns | {"penalty": ", ".join(sorted(rules))}
 
 
 def _cell(value: Any) -> Any:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from simstudy.config.nodes import Node, from_python, parse_yaml
+from simstudy.config.result_columns import is_reserved
 from simstudy.config.specs import Spec, default_spec, read_specs
 from simstudy.core import names
-from simstudy.core.columns import is_reserved
 from simstudy.core.errors import InputError
 from simstudy.core.formulas import FUNCTIONS
 
@@ -22,7 +22,7 @@ NUMBERS = ("n", "p", "C", "sigma", "snr")
 SWITCHES = ("intercept", "standardize")
 SETTINGS = (*NUMBERS, *SWITCHES, *COMPONENTS, "let")
 STUDY_KEYS = (
-    *("name", "title", "replications", "seed", *SETTINGS, "cases"),
+    *("name", "title", "replications", "seed", "timeout", *SETTINGS, "cases"),
     *("estimators", "measures", "diagnostics", "figures", "claims"),
 )
 _OTHER_NOISE_LEVEL = {"sigma": "snr", "snr": "sigma"}

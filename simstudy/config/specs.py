@@ -11,7 +11,6 @@ from simstudy.core import names
 from simstudy.core.component import Component, Layout, Scope
 from simstudy.core.errors import InputError
 from simstudy.core.formulas import names_in
-from simstudy.core.plugin import Plugin
 from simstudy.data.designs import Design, UserDesign
 from simstudy.data.models import Model, UserModel
 from simstudy.data.noise import Noise, UserNoise
@@ -19,6 +18,7 @@ from simstudy.estimators.base import Estimator, Penalty
 from simstudy.estimators.user import UserEstimator
 from simstudy.measures.base import Diagnostic, Measure
 from simstudy.measures.user import UserDiagnostic, UserMeasure
+from simstudy.usercode.plugin import Plugin
 
 FAMILIES: dict[str, type[Component]] = {
     base.family: base for base in (Design, Model, Noise, Penalty, Estimator, Measure, Diagnostic)

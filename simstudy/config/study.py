@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from simstudy.config.grid import Grid, Point
 from simstudy.config.methods import Entry, read_entries, read_label
 from simstudy.config.nodes import Node, from_python, read_yaml
 from simstudy.config.outputs import Claim, Figure
+from simstudy.config.result_columns import STANDARD_MEASURES, is_reserved
 from simstudy.config.scenarios import Scenario, ScenarioBuilder
 from simstudy.config.settings import (
     SETTINGS,
@@ -22,11 +24,14 @@ from simstudy.config.settings import (
 )
 from simstudy.config.specs import FAMILIES
 from simstudy.core import limits, names
-from simstudy.core.columns import POOLED, STANDARD_MEASURES, is_reserved
+from simstudy.core.columns import POOLED
 from simstudy.core.component import Options, Scope
-from simstudy.core.plugin import Plugin
+from simstudy.core.durations import read_seconds
+from simstudy.core.errors import InputError
+from simstudy.core.memo import Memo
+from simstudy.usercode.plugin import Plugin
 
-Source = str | Path | Mapping[str, Any]
+ConfigSource = str | Path | Mapping[str, Any]
 Output = TypeVar("Output", Figure, Claim)
 
 DEFAULT_ESTIMATORS = ["lasso", "post_lasso", "post_fit_lasso", "post_t_lasso", "oracle"]
@@ -37,11 +42,19 @@ class _Heading(Options):
     title: str = ""
     replications: int = Field(1000, ge=1, le=limits.REPLICATIONS)
     seed: int = Field(0, ge=0)
+    timeout: Any = None
 
     @field_validator("name")
     @classmethod
     def _is_file_name(cls, name: str) -> str:
         return names.check_file_name(name)
+
+    @field_validator("timeout")
+    @classmethod
+    def _in_seconds(cls, timeout: Any) -> float | None:
+        if timeout is not None and read_seconds(timeout) == 0:
+            raise InputError("must be above 0")
+        return timeout and read_seconds(timeout)
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,7 @@ class Study:
     title: str
     replications: int
     seed: int
+    timeout: float | None  # Seconds for one call of a user's code
     scenarios: tuple[Scenario, ...]
     axes: tuple[str, ...]
     figures: tuple[Figure, ...]
@@ -59,16 +73,23 @@ class Study:
     folder: Path  # Where its paths start
     notes: tuple[str, ...]
 
+    @cached_property
+    def plugins(self) -> list[Plugin]:
+        """The user's code that workers will call."""
+        parts: list[Any] = []
+        for one in self.scenarios:
+            parts += [one.process.design, one.process.noise]
+            parts += [method.estimator for method in one.methods]
+            parts += [*one.measures.values(), *one.diagnostics.values()]
+        return [part for part in parts if isinstance(part, Plugin)]
+
     @property
-    def runs_code(self) -> bool:
-        """Whether it names any code of the user's."""
-        parts = [part for one in self.scenarios for part in (one.process.design, one.process.noise)]
-        listed = (item for kind in self.definitions.values() for item in kind.values())
-        return any("code" in item for item in listed) or any(isinstance(p, Plugin) for p in parts)
+    def has_timeout(self) -> bool:
+        return any(self.timeout or plugin.timeout for plugin in self.plugins)
 
 
 def load_study(
-    source: Source, overrides: Sequence[tuple[str, Node]] = (), folder: Path | None = None
+    source: ConfigSource, overrides: Sequence[tuple[str, Node]] = (), folder: Path | None = None
 ) -> Study:
     if isinstance(source, Mapping):
         root, stem = from_python(source, "config"), "study"
@@ -81,13 +102,13 @@ def load_study(
     for key, value in overrides:
         config = overridden(config, key, value)
     config.setdefault("name", Node(stem, root.where, "name"))
-    strict = all(key in ("replications", "seed") for key, _ in overrides)
+    strict = all(key in ("replications", "seed", "timeout") for key, _ in overrides)
     return _StudyReader(root, config, (folder or Path()).absolute()).read(strict)
 
 
 class _StudyReader:
     def __init__(self, root: Node, config: dict[str, Node], folder: Path) -> None:
-        self.root, self.config, self.scope = root, config, Scope(folder)
+        self.root, self.config, self.scope = root, config, Scope(folder, code_found=Memo())
         self.penalty_given = "penalty" in config  # Anywhere, so that all cases follow one rule
 
     def read(self, strict: bool) -> Study:
@@ -117,7 +138,7 @@ class _StudyReader:
             claims=self._outputs("claims", Claim, known),
             definitions=_definitions(lists, first, self.penalty_given)
             | {"data": builder.data_files},
-            config=self.root.holding(self.config).as_json() | heading.model_dump(),
+            config=self.root.holding(self.config).as_json() | heading.model_dump(exclude_none=True),
             folder=self.scope.folder,
             notes=(*builder.notes, *_default_rule_notes(lists["estimator"], self.penalty_given)),
         )
@@ -200,7 +221,6 @@ class _StudyReader:
 
 
 def _default_rule_notes(entries: list[Entry], penalty_given: bool) -> list[str]:
-    """The tables' `penalty` column is the study's, so say where an estimator departs from it."""
     rules = {entry.label: entry.rule(None).kind.value for entry in entries if not entry.penalty}
     own = [f"{label} uses {rule}" for label, rule in rules.items() if rule != "simulated"]
     lead = "The config names no penalty, so each estimator has its default rule"

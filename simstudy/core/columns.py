@@ -1,21 +1,10 @@
-"""The names of the results' own columns."""
+"""Names and marks in the results' own columns."""
 
-STANDARD_MEASURES = (
-    "selected",
-    "risk",
-    "l2_error",
-    "true_positives",
-    "false_positives",
-    "exact_support",
-    "lam",
-    "sigma_hat",
-)
+from typing import Literal
+
+ValueType = Literal["number", "count", "event"]  # An event is 0 or 1.
+
 POOLED = ("bias", "bias_corrected")  # Measures of all the replications together
-FIGURES = ("estimate", "mcse", "replications", "failed")
-_OTHERS = ("scenario", "case", "replication", "estimator", "measure", "offset", "support", "coef")
+FIGURES = ("estimate", "mcse", "replications", "failed")  # What a summary has for each measure
 
 UNDEFINED = "undefined: "  # Starts an `error` that explains a missing value but is no failure
-
-
-def is_reserved(name: str) -> bool:
-    return name in (*STANDARD_MEASURES, *POOLED, *FIGURES, *_OTHERS, "error")

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, fie
 from simstudy.core import names
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.formulas import evaluate
+from simstudy.core.memo import Memo
 from simstudy.core.names import ColumnRef, column_index
 
 
@@ -23,6 +24,7 @@ class Scope(NamedTuple):
 
     folder: Path = Path()
     lookup: Callable[[str], float] | None = None
+    code_found: Memo | None = None  # So that a config reads each of the user's files once
 
 
 class Layout(NamedTuple):

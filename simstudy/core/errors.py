@@ -3,7 +3,7 @@
 from pathlib import Path
 from traceback import walk_tb
 
-USER_MODULE = "_study_"  # Starts the name under which a user's file is run
+USERS_MODULE_MARK = "__simstudy_user_code__"  # A global in each module that the user wrote
 
 
 class SimstudyError(Exception):
@@ -25,14 +25,18 @@ class OptionError(InputError):
         return f"{self.option}: {self.message}" if self.option else self.message
 
 
+def one_line(message: object) -> str:
+    return " ".join(str(message).split())[:500]
+
+
 def describe(error: BaseException) -> str:
     """One line for an exception, with the place in the user's code where it arose."""
-    text = " ".join(str(error).split())[:500]
+    text = one_line(error)
     if isinstance(error, SimstudyError):
         return text
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
         for frame, line in walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").startswith(USER_MODULE)
+        if USERS_MODULE_MARK in frame.f_globals
     ]
     return f"{type(error).__name__}: {text}{''.join(places[-1:])}"

@@ -1,6 +1,7 @@
 """Designs with a structured covariance. Each draws X, and multiplies by Sigma, in O(np)."""
 
 import math
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,8 +11,10 @@ from simstudy import kernels
 from simstudy.arrays import Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError, SimstudyError
-from simstudy.core.plugin import Plugin
 from simstudy.core.streams import Stream
+from simstudy.usercode.plugin import Plugin
+
+_ROWS_FOR_MEANS = 40_000
 
 
 class Design(Component):
@@ -29,6 +32,10 @@ class Design(Component):
 
     def variances(self, p: int) -> Floats:
         return np.ones(p)
+
+    def means(self, layout: Layout) -> Floats:
+        """Of the columns, in the population."""
+        return np.zeros(layout.p)
 
     def sizes(self) -> dict[str, int]:
         """The values of n and p that the design itself fixes."""
@@ -150,22 +157,31 @@ class UserDesign(Plugin, Design):
     supplied = ("n", "p", "rng")
 
     def draw(self, n: int, p: int, stream: Stream) -> Floats:
-        supplies = {"n": lambda: n, "p": lambda: p}
-        X = self.numbers(self.call(self.code.load(), supplies, stream), (n, p), "X")
+        X = self.numbers(self.call({"n": lambda: n, "p": lambda: p}, stream), (n, p), "X")
         return np.ascontiguousarray(X.T)
 
     def covariance_times(self, vectors: Floats) -> Floats:
-        return vectors @ self._covariance(vectors.shape[1])
-
-    def variances(self, p: int) -> Floats:
-        known = hasattr(self.code.load(), "covariance")
-        return self._covariance(p).diagonal() if known else np.ones(p)
-
-    def _covariance(self, p: int) -> Floats:
-        function = getattr(self.code.load(), "covariance", None)
-        if function is None:
+        if not hasattr(self.code.target, "covariance"):
             raise SimstudyError(
                 f"this needs the covariance of {self.name}: give that function an attribute "
                 "`covariance`, a function of p and the same options"
             )
-        return self.numbers(function(p, **self.arguments), (p, p), "a covariance")
+        return vectors @ self._moment("covariance", (vectors.shape[1],) * 2)
+
+    def variances(self, p: int) -> Floats:
+        known = hasattr(self.code.target, "covariance")
+        return self._moment("covariance", (p, p)).diagonal() if known else np.ones(p)
+
+    def means(self, layout: Layout) -> Floats:
+        """From the function's attribute `mean`, or else estimated from many of its rows."""
+        n, p, _ = layout
+        if hasattr(self.code.target, "mean"):
+            return self._moment("mean", (p,))
+        draws = math.ceil(_ROWS_FOR_MEANS / n)
+        total = sum(self.draw(n, p, Stream(f"means {draw}")).sum(axis=1) for draw in range(draws))
+        means, errors = total / (draws * n), np.sqrt(self.variances(p) / (draws * n))
+        return np.where(np.abs(means) > 5 * errors, means, 0.0)  # Most designs are centred.
+
+    def _moment(self, name: str, shape: tuple[int, ...]) -> Floats:
+        function = partial(getattr(self.code.target, name), shape[0], **self.options())
+        return self.numbers(self.guarded(lambda: function, Stream(name)), shape, f"a {name}")

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from simstudy.arrays import CONSTANT, Floats
-from simstudy.core.component import Scope
+from simstudy.core.component import Layout, Scope
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.names import listing
 from simstudy.core.streams import Stream
@@ -75,6 +75,9 @@ class File(_FromFile):
 
     def variances(self, p: int) -> Floats:
         return np.ones(p) if self.scale else self._table.values.var(axis=0)
+
+    def means(self, layout: Layout) -> Floats:
+        return np.zeros(layout.p) if self.scale else self._table.values.mean(axis=0)
 
 
 class Covariance(_FromFile):

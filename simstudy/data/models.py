@@ -8,8 +8,8 @@ from pydantic import Field
 from simstudy.arrays import Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError
-from simstudy.core.plugin import Plugin
 from simstudy.core.streams import Stream
+from simstudy.usercode.plugin import Plugin
 
 
 class Model(Component):
@@ -113,4 +113,4 @@ class UserModel(Plugin, Model):
 
     def coefficients(self, layout: Layout, stream: Stream) -> Floats:
         supplies = {"n": lambda: layout.n, "p": lambda: layout.p}
-        return self.numbers(self.call(self.code.load(), supplies, stream), (layout.p,), "theta")
+        return self.numbers(self.call(supplies, stream), (layout.p,), "theta")

@@ -11,8 +11,8 @@ from simstudy.arrays import Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
-from simstudy.core.plugin import Plugin
 from simstudy.core.streams import Streams
+from simstudy.usercode.plugin import Plugin
 
 
 class Noise(Component):
@@ -136,4 +136,4 @@ class UserNoise(Plugin, Noise):
     def draw(self, layout: Layout, columns: Floats, streams: Streams) -> Floats:
         supplies = {"n": lambda: layout.n, "X": lambda: columns.copy().T}
         stream = streams.stream("noise", layout.n, self.key)
-        return self.numbers(self.call(self.code.load(), supplies, stream), (layout.n,), "noise")
+        return self.numbers(self.call(supplies, stream), (layout.n,), "noise")

@@ -23,6 +23,7 @@ class Process(NamedTuple):
     C: float
     noise: Noise
     sigma: float
+    means: Floats | None = None  # Of the columns, if a measure needs them
 
     @property
     def theta(self) -> Floats:
@@ -31,6 +32,11 @@ class Process(NamedTuple):
     @property
     def noise_sd(self) -> float:
         return self.sigma * self.noise.moments()[1]
+
+    @property
+    def noise_mean(self) -> float:
+        """A raw law's mean is part of f."""
+        return self.sigma * self.noise.moments()[0]
 
     def draw_columns(self, streams: Streams) -> Floats:
         n, p, _ = self.layout
@@ -56,7 +62,7 @@ class Population:
         rows, ones = np.arange(len(processes)), len(firsts)
         f = np.zeros((len(processes), ones + 1 + len(laws)))
         f[rows, direction_of] = strengths = np.array([one.C for one in processes])
-        f[:, ones] = [one.sigma * one.noise.moments()[0] for one in processes]
+        f[:, ones] = self.intercepts = np.array([one.noise_mean for one in processes])
         self.mixes = f.copy()
         self.mixes[rows, ones + 1 + noise_of] = self.sigmas
         # Each f is a multiple of one of a few shapes.

@@ -39,6 +39,13 @@ class Estimator(Component):
     kinds: ClassVar[dict[str, Any]] = {}
     default_rule: ClassVar[str | None] = "simulated"  # None for an estimator with no penalty
 
+    @property
+    def uses_penalty(self) -> bool:
+        return self.default_rule is not None
+
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        return 0
+
     def refusal(self, penalty: Penalty) -> str | None:
         """Why a penalty rule does not apply to this estimator, if it does not."""
         return None

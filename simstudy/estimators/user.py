@@ -2,18 +2,20 @@
 
 import copy
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from simstudy.arrays import Floats, Sparse
 from simstudy.core.errors import InputError, SimstudyError
-from simstudy.core.plugin import Plugin
 from simstudy.estimators.base import Choice, Estimator, Penalty
 from simstudy.estimators.fits import Estimates
 from simstudy.estimators.lasso import Lasso
+from simstudy.estimators.linear_form import linear_form
 from simstudy.estimators.problem import Context, Problem
+from simstudy.usercode.plugin import Plugin
 
 _LASSO = Lasso.model_construct()
 
@@ -22,19 +24,29 @@ class UserEstimator(Plugin, Estimator):
     supplied = ("rng", "lam", "sigma_hat", "validation", "random_state")
     positional = 2
 
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        target = self.code.target
+        library = getattr(target, "__module__", "")
+        # The intercept comes from `predict`, with which scikit-learn's linear models agree.
+        if hasattr(target, "predict") and not library.startswith("sklearn.linear_model"):
+            return 3
+        return _LASSO.revision(penalty, standardize) if self.uses_penalty else 0
+
+    @property
+    def uses_penalty(self) -> bool:
+        return "lam" in self.wanted or "sigma_hat" in self.wanted
+
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
-        count, target = len(problem.raw_Y), self.code.load()
+        count = len(problem.raw_Y)
         coef, se, errors = np.zeros((count, problem.p)), None, {}
         numbers = {name: np.full(count, np.nan) for name in ("intercept", "lam", "sigma_hat")}
         choice = None
-        if "lam" in self.wanted or "sigma_hat" in self.wanted:
+        if self.uses_penalty:
             choice = _LASSO.choose(problem, penalty, context)
             numbers["lam"][:], numbers["sigma_hat"][:] = choice.fits.lam, choice.sigma_hat
         for row in range(count):
             try:
-                result = self._checked(
-                    self._fit_one(target, problem, row, choice, context), problem.p
-                )
+                result = self._checked(self._fit_one(problem, row, choice, context), problem.p)
             except Exception as error:
                 errors[row] = context.explain(error)
                 continue
@@ -50,28 +62,42 @@ class UserEstimator(Plugin, Estimator):
         own = numbers.pop("intercept"), numbers.pop("lam"), numbers.pop("sigma_hat")
         return Estimates(sparse, *own, errors, se, numbers)
 
-    def _fit_one(
-        self, target: Any, problem: Problem, row: int, choice: Choice | None, context: Context
-    ) -> Any:
-        # Copies, so that nothing the code does can reach what other estimators see.
-        X, y = problem.columns.raw.copy().T, problem.raw_Y[row].copy()
-        stream = context.streams.stream("estimator", self.name, context.scenarios[row])
+    def _fit_one(self, problem: Problem, row: int, choice: Choice | None, context: Context) -> Any:
+        target, scenario = self.code.target, context.scenarios[row]
+        stream = context.streams.stream("estimator", self.name, scenario)
         supplies = {
             "lam": lambda: choice and float(choice.fits.lam[row]),
             "sigma_hat": lambda: choice and float(choice.sigma_hat[row]),
             "validation": lambda: _validation_set(context, row),
             "random_state": stream.seed,
         }
-        if not hasattr(target, "fit"):
-            return self.call(target, supplies, stream, X, y)
-        if inspect.isclass(target):
-            model = self.call(target, supplies, stream)
-        else:
-            np.random.seed(stream.seed())
-            model = copy.deepcopy(target)
-            vars(model).update(self.arguments)
+
+        def prepare() -> Callable[[], Any]:
+            # Copies, so that nothing the code does can reach what other estimators see.
+            X, y = problem.columns.raw.copy().T, problem.raw_Y[row].copy()
+            if not hasattr(target, "fit"):
+                return partial(target, X, y, **self.arguments(supplies, stream))
+            options = (
+                self.arguments(supplies, stream) if inspect.isclass(target) else self.options()
+            )
+            return lambda: self._fit_model(_new_model(target, options), X, y, problem)
+
+        return self.guarded(prepare, stream, scenario)
+
+    def _fit_model(self, model: Any, X: Floats, y: Floats, problem: Problem) -> tuple[Any, Floats]:
+        """The intercept and coefficients of a model in the style of scikit-learn."""
         model.fit(X, y)
-        return getattr(model, "intercept_", 0.0), model.coef_
+        coef = self.numbers(model.coef_, (problem.p,), "coefficients")
+        if not hasattr(model, "predict"):
+            return getattr(model, "intercept_", 0.0), coef
+
+        def predict(rows: Floats) -> Floats:
+            return self.numbers(model.predict(rows.copy()), (len(rows),), "predictions")
+
+        stated = self.numbers(getattr(model, "intercept_", 0.0), (), "an intercept")
+        if linear := linear_form(predict, problem.columns.raw.T, float(stated), coef):
+            return linear
+        raise SimstudyError(f"the predictions of {self.name} are not linear in X")
 
     def _checked(self, result: Any, p: int) -> dict[str, Any]:
         """Whichever form the code returned, as checked numbers by name."""
@@ -92,6 +118,20 @@ class UserEstimator(Plugin, Estimator):
                 if array.shape != ((p,) if name == "se" else ()):
                     raise SimstudyError(f"{self.name} returned '{name}' of shape {array.shape}")
         return read
+
+
+def _new_model(template: Any, options: dict[str, Any]) -> Any:
+    """An unfitted model from a class or an object."""
+    if inspect.isclass(template):
+        return template(**options)
+    if hasattr(template, "__sklearn_clone__"):
+        from sklearn.base import clone
+
+        return clone(template).set_params(**options)
+    model = copy.deepcopy(template)
+    for name, value in options.items():
+        setattr(model, name, value)
+    return model
 
 
 def _validation_set(context: Context, row: int) -> tuple[Floats, Floats]:

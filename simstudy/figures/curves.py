@@ -38,6 +38,7 @@ def draw_curves(source: Source, figure: Figure) -> Canvas | None:
         if not (index % across and plots[index - 1].ylabel == plot.ylabel):
             axes.set_ylabel(plot.ylabel + " (log scale)" * (log and len(plot.ylabel) < 24))
         axes.set_title(textwrap.fill(plot.title, round(13 * canvas.get_figwidth() / across) - 3))
+        _note_left_out(axes, plot)
         if shared:
             legend |= lines
         elif len(lines) > 1:
@@ -52,6 +53,18 @@ def draw_curves(source: Source, figure: Figure) -> Canvas | None:
     if legend:
         _add_legend(canvas, legend)
     return canvas
+
+
+def _note_left_out(axes: Axes, plot: Plot) -> None:
+    """Say so in a panel whose means leave some replications out."""
+    if short := [curve.left_out for curve in plot.curves if curve.left_out]:
+        worst = max(short, key=lambda row: row.failed)
+        stored = worst.failed + worst.replications
+        text = f"Leaves out up to {worst.failed:,} of {stored:,} replications"
+        box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+        axes.text(
+            0.98, 0.02, text, transform=axes.transAxes, ha="right", va="bottom", size=6, bbox=box
+        )
 
 
 def _add_legend(canvas: Canvas, lines: dict[str, Any]) -> None:

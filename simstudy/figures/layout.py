@@ -1,7 +1,6 @@
 """Which figures a study gets, and which curves go in which panel."""
 
 import itertools
-import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,9 +10,10 @@ import numpy as np
 from simstudy.analysis import selection
 from simstudy.analysis.digest import main_measures
 from simstudy.analysis.selection import Setting
+from simstudy.analysis.summary import Estimate
 from simstudy.arrays import Floats
 from simstudy.config.outputs import Figure
-from simstudy.figures.source import Source, heading, present, short_labels
+from simstudy.figures.source import Source, present, short_labels
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_FIGURES = 4, 6, 48
 
@@ -24,6 +24,7 @@ class Curve(NamedTuple):
     x: list[Any]
     estimate: Floats
     mcse: Floats
+    left_out: Estimate | None  # The point that leaves out the most replications, if any does
 
 
 class Plot(NamedTuple):
@@ -137,29 +138,36 @@ def _plot(source: Source, panel: Figure, scenarios: list[Setting]) -> Plot:
             for rows in selection.grouped(scenarios, splits).values():
                 factors = (
                     labels.get(estimator, estimator) * names_estimator,
-                    heading(panel, measure) * (len(measures) > 1),
+                    source.heading(panel, measure) * (len(measures) > 1),
                     *(selection.in_words(rows[0], [column], labels) for column in splits[::-1]),
                 )
                 if points := _points(source, rows, x, estimator, measure):
-                    places, estimates, errors = zip(*points, strict=True)
+                    places, found = zip(*points, strict=True)
                     is_oracle = estimator == "oracle" and len(measures) == 1
                     named = [labels.get(place, place) for place in places]
-                    figures = np.array(estimates), np.array(errors)
-                    curves.append(Curve(tuple(filter(None, factors)), is_oracle, named, *figures))
-    ylabel = panel.ylabel or (heading(panel, measures[0]) if len(measures) == 1 else "")
-    xlabel = heading(panel, x) if x and x != "case" else ""
-    is_error = all("risk" in name or "error" in name for name in measures)
-    are_events = all(name in source.events for name in measures)
+                    curves.append(_curve(tuple(filter(None, factors)), is_oracle, named, found))
+    ylabel = panel.ylabel or (source.heading(panel, measures[0]) if len(measures) == 1 else "")
+    xlabel = source.heading(panel, x) if x and x != "case" else ""
+    is_error = all(map(source.is_error, measures))
+    are_events = all(map(source.is_event, measures))
     scale = "probability" if panel.scale == "auto" and are_events else panel.scale
     return Plot(panel.title or "", xlabel, ylabel, scale, is_error, curves)
 
 
+def _curve(
+    factors: tuple[str, ...], is_reference: bool, x: list[Any], found: Sequence[Estimate]
+) -> Curve:
+    estimates = np.array([row.estimate for row in found])
+    errors = np.nan_to_num([row.mcse for row in found], posinf=np.inf)
+    worst = max(found, key=lambda row: row.failed)
+    return Curve(factors, is_reference, x, estimates, errors, worst if worst.failed else None)
+
+
 def _points(
     source: Source, rows: list[Setting], x: str | None, estimator: str, measure: str
-) -> list[tuple[Any, float, float]]:
+) -> list[tuple[Any, Estimate]]:
     points = []
     for row in rows:
         if found := source.estimates.get((row["scenario"], estimator, measure)):
-            mcse = 0 if math.isnan(found.mcse) else found.mcse
-            points.append((row.get(x) if x else "", found.estimate, mcse))
+            points.append((row.get(x) if x else "", found))
     return sorted(points) if x and selection.is_numeric(rows, x) else points

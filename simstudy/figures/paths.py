@@ -12,11 +12,11 @@ from matplotlib.patches import Patch
 
 from simstudy.analysis import selection
 from simstudy.analysis.bias import theta_of
-from simstudy.analysis.tables import Figure as Estimate
+from simstudy.analysis.tables import Estimated
 from simstudy.arrays import Floats
 from simstudy.config.outputs import Figure
 from simstudy.figures import style
-from simstudy.figures.source import Source, heading, present, short_labels
+from simstudy.figures.source import Source, present, short_labels
 from simstudy.store.reading import CELL, windows
 from simstudy.store.rows import select
 
@@ -49,9 +49,9 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
         lines = [selection.in_words(row, columns, short_labels(figure))]
         for measure in present(figure.measures or ["recoverable"], manifest.diagnostics):
             if found := source.estimates.get((row["scenario"], "", measure)):
-                value = Estimate(found.estimate, found.mcse)
+                value = Estimated(found.estimate, found.mcse)
                 lines.append(
-                    f"{heading(figure, measure)} = {value}, {found.replications:,} data sets"
+                    f"{source.heading(figure, measure)} = {value}, {found.replications:,} data sets"
                 )
         axes.set_title("\n".join(filter(None, lines)))
         axes.set_xlabel("Penalty λ" * (index + across >= len(numbers)))

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from simstudy.analysis import caveats, selection
 from simstudy.analysis.claims import Verdict
 from simstudy.analysis.digest import main_measures
-from simstudy.analysis.tables import Figure as Estimate
+from simstudy.analysis.tables import Estimated
 from simstudy.figures import wording
 from simstudy.figures.drawing import drawn_figures, rendered
 from simstudy.figures.source import Source
@@ -37,6 +37,7 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
         summary=summary,
         partial=source.partial,
         astray=caveats.astray_note(manifest, summary),
+        warnings=caveats.warning_notes(summary),
         overview=wording.overview(manifest),
         design=wording.design_rows(manifest),
         verdicts=verdicts,
@@ -61,7 +62,7 @@ def _table_data(source: Source, columns: list[str]) -> dict[str, Any]:
     for row in source.summary.estimates:
         quantiles = [float(f"{value:.4g}") for value in spread.quantiles.get(row[:3], [])]
         estimate = row.estimate if math.isfinite(row.estimate) else None
-        text = str(Estimate(row.estimate, row.mcse))
+        text = Estimated(row.estimate, row.mcse).digits()
         rows.append(
             [
                 number[row.scenario],

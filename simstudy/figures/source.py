@@ -1,28 +1,19 @@
 """What figures are drawn from, and the words that they print."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.config.outputs import Figure
+from simstudy.config.result_columns import kind_of
 from simstudy.core import names
-from simstudy.core.columns import POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
 _WORDS = {
-    "selected": "Variables selected",
-    "risk": "Risk",
     "bias": "Bias",
     "bias_corrected": "Bias, corrected for noise",
-    "l2_error": "Estimation error",
-    "exact_support": "P(true support)",
-    "exact_signs": "P(true signs)",
-    "recoverable": "P(recovery)",
-    "relative_test_error": "Relative test error",
-    "lam": "Penalty λ",
     "C": "Signal strength C",
     "n": "Sample size n",
     "p": "Number of variables p",
@@ -48,15 +39,19 @@ class Source:
     def measures(self) -> list[str]:
         return list(dict.fromkeys(key[2] for key in self.estimates))
 
-    @cached_property
-    def events(self) -> set[str]:
-        """The measures that are 0 or 1 in every replication, which shows in their spread."""
-        others = {"selected", "true_positives", "false_positives", "risk", "l2_error", *POOLED}
-        for row in self.estimates.values():
-            spread = row.mcse**2 * (row.replications - 1)
-            if not math.isclose(spread, row.estimate * (1 - row.estimate), abs_tol=1e-12):
-                others.add(row.measure)
-        return set(self.measures) - others
+    def is_event(self, measure: str) -> bool:
+        return self.summary.value_types.get(measure) == "event"
+
+    def is_error(self, measure: str) -> bool:
+        kind = kind_of(measure, self.manifest.definitions)
+        return kind is not None and kind.is_error
+
+    def heading(self, figure: Figure, name: str) -> str:
+        """A setting or measure, as an axis would name it."""
+        kind = kind_of(name, self.manifest.definitions)
+        declared = kind.heading if kind and kind.kind == name else _WORDS.get(name)
+        plain = name.replace("_", " ").capitalize() if "_" in name and name.isidentifier() else name
+        return figure.labels.get(name) or declared or plain
 
     def column(self, name: str | None) -> str | None:
         return names.match(name, self.manifest.settings) if name else None
@@ -71,12 +66,6 @@ class Source:
 def present(wanted: Sequence[str], known: Sequence[str]) -> list[str]:
     """Those of the names that this run has, properly spelt."""
     return [found for name in wanted if (found := names.match(name, known))]
-
-
-def heading(figure: Figure, name: str) -> str:
-    """A setting or measure, as an axis would name it."""
-    plain = name.replace("_", " ").capitalize() if "_" in name and name.isidentifier() else name
-    return figure.labels.get(name) or _WORDS.get(name, plain)
 
 
 def short_labels(figure: Figure) -> dict[str, str]:

@@ -6,10 +6,9 @@ from matplotlib.figure import Figure as Canvas
 
 from simstudy.analysis import selection
 from simstudy.analysis.digest import main_measures
-from simstudy.analysis.tables import Figure as Estimate
-from simstudy.analysis.tables import Table
+from simstudy.analysis.tables import Estimated, Table
 from simstudy.config.outputs import Figure
-from simstudy.figures.source import Source, heading, present, short_labels
+from simstudy.figures.source import Source, present, short_labels
 
 _MOST_ROWS = 100
 _LINE, _CHARACTER, _GAP = 0.21, 0.075, 0.25  # Inches
@@ -32,7 +31,7 @@ def table_of(source: Source, figure: Figure) -> Table:
     for label, measure in cells:
         words = [
             labels.get(label, label),
-            heading(figure, measure) * (len(measures) > 1 or not label),
+            source.heading(figure, measure) * (len(measures) > 1 or not label),
         ]
         header.append(": ".join(filter(None, words)))
     rows: list[list[Any]] = []
@@ -40,7 +39,7 @@ def table_of(source: Source, figure: Figure) -> Table:
         found = [source.estimates.get((row["scenario"], *cell)) for cell in cells]
         values = [labels.get(str(row.get(name)), row.get(name)) for name in settings]
         remarks = [texts.get(row["case"], "") for texts in figure.remarks.values()]
-        rows.append([*values, *remarks, *(one and Estimate(*one[3:5]) for one in found)])
+        rows.append([*values, *remarks, *(one and Estimated(*one[3:]) for one in found)])
     return Table(header, rows)
 
 
@@ -49,11 +48,11 @@ def draw_table(source: Source, figure: Figure) -> Canvas | None:
     if not table.rows:
         return None
     lines = [table.header, *table.texts()[:_MOST_ROWS]]
-    notes = "Monte Carlo standard errors in brackets."
+    notes = table.footnote()
     if len(table.rows) > _MOST_ROWS:
         notes += f" The first {_MOST_ROWS} of {len(table.rows)} rows."
     widths = [_CHARACTER * max(map(len, column)) + _GAP for column in zip(*lines, strict=True)]
-    width = max(sum(widths), _CHARACTER * len(figure.title or ""), 3.0) + _GAP
+    width = max(sum(widths), _CHARACTER * len(figure.title or ""), 0.055 * len(notes), 3.0) + _GAP
     height = _LINE * (len(lines) + 2 + 1.6 * bool(figure.title) + bool(source.partial))
     canvas = Canvas(figsize=(width, height))
     axes = canvas.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height / _LINE))

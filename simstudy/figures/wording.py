@@ -38,7 +38,9 @@ def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
     """A heading, and a sentence or two, for each setting, estimator and measure."""
     scenarios, rows = manifest.scenarios, []
     for name in manifest.settings:
-        if name in _COMPONENTS:
+        if name == "penalty":
+            rows.append(("Penalty", _rules(manifest)))
+        elif name in _COMPONENTS:
             groups = selection.grouped(scenarios, [name]).values()
             rows.append((name.capitalize(), [_component(name, group) for group in groups]))
         elif name.partition("_")[0] not in (*_COMPONENTS, "scenario") and (
@@ -56,6 +58,22 @@ def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
             sentences = [_sentence(family, label, definitions[label]) for label in labels]
             rows.append((f"{family.capitalize()}s", sentences))
     return rows
+
+
+def _rules(manifest: Manifest) -> list[str]:
+    """Each rule that ran, with its estimators if they differ in their rules."""
+    users: dict[str, list[str]] = {}
+    for label in manifest.estimators:
+        kind = FAMILIES["estimator"].kinds.get(manifest.definitions["estimators"][label]["kind"])
+        if kind and kind.default_rule is None:
+            continue
+        rows = [row | manifest.rules.get(label, {}) for row in manifest.scenarios]
+        for name, group in selection.grouped(rows, ["penalty"]).items():
+            if name[0] in FAMILIES["penalty"].kinds:
+                users.setdefault(_component("penalty", group), []).append(label)
+    if len(users) > 1 and manifest.rules:
+        return [f"For {listing(labels, 12)}: {rule}" for rule, labels in users.items()]
+    return list(users) or ["None."]
 
 
 def _values(scenarios: Sequence[Setting], column: str) -> str:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from simstudy.kernels import quantile as quantile
     from simstudy.kernels import refit as refit
     from simstudy.kernels import scoring as scoring
+    from simstudy.kernels import seeding as seeding
     from simstudy.kernels import stepwise as stepwise
 else:
 

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from llvmlite import binding, ir
+from llvmlite import binding
 from numba.core import event
-from numba.core.types.misc import unliteral
 from platformdirs import user_cache_path
 
 from simstudy import arrays
@@ -31,9 +30,16 @@ _OPTIONS = {
 }
 
 
+def _build_settings() -> list[Any]:
+    """All that the machine code depends on, beside its source. Unlike nodes may share a cache."""
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    chosen = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT", "DEBUGINFO_DEFAULT")
+    return [numba.__version__, processor, *(getattr(numba.config, name) for name in chosen)]
+
+
 def _cache_folder() -> Path | None:
     """A folder named after every kernel source, since numba itself misses changes in callees."""
-    digest = hashlib.sha256(f"{numba.__version__} {binding.get_host_cpu_name()}".encode())
+    digest = hashlib.sha256(repr(_build_settings()).encode())
     for source in [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__)]:
         digest.update(source.read_bytes())
     parent = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("simstudy")
@@ -58,39 +64,12 @@ def kernel(function: Function) -> Function:
         compiled = numba.njit(cache=_CACHE is not None, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
-    _hasten_loading(getattr(compiled, "_cache", None))
     return compiled
-
-
-def _hasten_loading(cache: Any) -> None:
-    """Skip what numba does so that other code can be compiled against a cached kernel.
-
-    No code is, and it is half of a worker's start-up. These are numba's internals, hence the guard.
-    """
-    if not hasattr(cache, "_load_overload"):
-        return
-    save = cache.save_overload
-
-    def save_without_source(signature: Any, compiled: Any) -> None:
-        stub = ir.Module()  # numba needs the names that the machine code defines.
-        for function in compiled.library.get_defined_functions():
-            ir.GlobalVariable(stub, ir.IntType(8), function.name).initializer = ir.IntType(8)(0)
-        compiled.library._shared_module = binding.parse_assembly(str(stub))
-        save(signature, compiled)
-
-    cache.save_overload = save_without_source
-    cache.load_overload = cache._load_overload  # This one does not ready the whole compiler.
 
 
 def step(function: Function, **options: Any) -> Function:
     """Compile a function that only other kernels call."""
-    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
-    # numba would compile it once more for every constant that a caller passes, such as a first 0.
-    if template := getattr(compiled, "get_call_template", None):
-        compiled.get_call_template = lambda types, named: template(
-            tuple(map(unliteral, types)), named
-        )
-    return compiled
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
 
 
 def inlined(function: Function) -> Function:
@@ -107,7 +86,7 @@ def merged(function: Function) -> Function:
 
 
 def _say(message: str) -> None:
-    clear_line = "\r\x1b[2K" * sys.stderr.isatty()  # A progress bar may be standing on it.
+    clear_line = "\r\x1b[2K" if sys.stderr.isatty() else ""  # A progress bar may stand on it.
     print(clear_line + message, file=sys.stderr)
 
 

@@ -70,7 +70,11 @@ def to_original_units(
 
 @kernel
 def against_truth(truth: Reference, fits: Sparse, offsets: Floats, out: Floats) -> None:
-    """For each fit: its risk, its distance from theta, and how many true non-zeros it selects."""
+    """Fill six rows of `out`, with an entry for each fit.
+
+    They are its risk; its distance from theta; how many columns it selects in all, rightly and
+    wrongly; and whether it selects exactly the true ones.
+    """
     for row in range(len(offsets)):
         theta, square, found, hits = truth.thetas[row], 0.0, 0.0, 0
         for entry in range(np.uint64(fits.indptr[row]), np.uint64(fits.indptr[row + 1])):
@@ -79,4 +83,7 @@ def against_truth(truth: Reference, fits: Sparse, offsets: Floats, out: Floats) 
             found, hits = found + true * true, hits + (true != 0)
         missed = truth.totals[row, 0] - found if hits < truth.totals[row, 1] else 0.0
         out[0, row] = _mean_squared_error(truth.columns, truth.F[row], fits, row, offsets[row])
-        out[1, row], out[2, row] = math.sqrt(square + max(missed, 0.0)), hits
+        out[1, row] = math.sqrt(square + max(missed, 0.0))
+        size = fits.indptr[row + 1] - fits.indptr[row]
+        out[2, row], out[3, row], out[4, row] = size, hits, size - hits
+        out[5, row] = size == hits and hits == truth.totals[row, 1]

@@ -1,21 +1,21 @@
-"""What measures and diagnostics are given, and the measures that every fit gets."""
+"""What measures and diagnostics are given, and what each of them must provide."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints
-from simstudy.core.columns import UNDEFINED
+from simstudy.core.columns import UNDEFINED, ValueType
 from simstudy.core.component import Component
 from simstudy.core.memo import Memo
-from simstudy.data.process import Sample
+from simstudy.data.process import Process, Sample
 from simstudy.estimators.fits import Estimates
 from simstudy.estimators.problem import Context, Problem
 
 Values = Floats | Bools | Ints  # One per response; NaN where there is none
-SCORES = ("risk", "l2_error", "true_positives")  # What every fit is measured by
+Need = Literal["covariance", "means"]  # Of the design's columns
 
 
 class Trial(Memo):
@@ -42,41 +42,61 @@ class Trial(Memo):
         return np.abs(products * columns.sizes).max(axis=1)
 
 
+class Selection(NamedTuple):
+    """How each fit's selected columns compare with the true ones."""
+
+    size: Floats
+    right: Floats
+    wrong: Floats
+    is_exact: Floats
+
+
 class Outcome(Memo):
     """One estimator's fits to a trial."""
 
     def __init__(self, trial: Trial, estimates: Estimates) -> None:
         super().__init__()
         self.trial, self.estimates = trial, estimates
-        self.scores = np.empty((len(SCORES), len(estimates.offset)))
-        kernels.scoring.against_truth(trial.truth, estimates.sparse, estimates.offset, self.scores)
+        scores = np.empty((6, len(estimates.offset)))
+        kernels.scoring.against_truth(trial.truth, estimates.sparse, estimates.offset, scores)
+        self.risk, self.distance, size, right, wrong, is_exact = scores
+        self.selection = Selection(size, right, wrong, is_exact)
 
     @cached_property
     def coef(self) -> Floats:
         return self.estimates.sparse.to_dense(self.trial.problem.p)
 
-    @property
-    def risk(self) -> Floats:
-        return self.scores[SCORES.index("risk")]
 
-    @property
-    def true_positives(self) -> Floats:
-        return self.scores[SCORES.index("true_positives")]
+class Measurement(Component):
+    """What a measure or a diagnostic declares about itself."""
+
+    value_type: ClassVar[ValueType] = "number"
+    needs: ClassVar[tuple[Need, ...]] = ()
+    heading: ClassVar[str | None] = None  # On a figure's axis, in place of its name
+    is_error: ClassVar[bool] = False  # Never negative, and may suit a log scale
+    shows_sd: ClassVar[bool] = False  # The summary has its SD too, as NAME_sd.
 
 
-class Measure(Component):
+class Measure(Measurement):
+    """A number for each fit. A subclass provides `kind` and `compute`."""
+
     family = "measure"
     kinds: ClassVar[dict[str, Any]] = {}
-    needs_covariance: ClassVar[bool] = False
+    is_standard: ClassVar[bool] = False  # Every study has it, unasked.
 
     def compute(self, outcome: Outcome) -> Values:
         raise NotImplementedError
 
+    def revision(self, process: Process, has_intercept: bool) -> int:
+        """The revision in which its values for such fits last changed; 0 if they never have."""
+        return 0
 
-class Diagnostic(Component):
+
+class Diagnostic(Measurement):
+    """A number for each data set. A subclass provides `kind` and `compute`."""
+
     family = "diagnostic"
     kinds: ClassVar[dict[str, Any]] = {}
-    needs_covariance: ClassVar[bool] = False
 
     def compute(self, trial: Trial) -> Values:
         raise NotImplementedError

@@ -16,6 +16,7 @@ class PenaltyDominates(Measure):
     """lambda >= c * 2 max_j |x_j'noise|, the event (2.11) that the theorems rest on."""
 
     kind = "penalty_dominates"
+    value_type = "event"
     c: float = Field(1.05, gt=0)
 
     def compute(self, outcome: Outcome) -> Values:
@@ -44,6 +45,7 @@ class ErrorBound(_Bound):
     """Theorem 1's upper bound on `oracle_distance`; no value where it is infinite."""
 
     kind = "error_bound"
+    is_error = True
 
     def bound(self, outcome: Outcome) -> Floats:
         trial, target = outcome.trial, self.target(outcome.trial)
@@ -55,6 +57,7 @@ class ErrorBoundVacuous(ErrorBound):
     """Theorem 1's bound is no smaller than the error of estimating zero."""
 
     kind = "error_bound_vacuous"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         columns = outcome.trial.problem.columns
@@ -66,6 +69,7 @@ class ErrorBoundHolds(ErrorBound):
     """The error is within Theorem 1's bound; no value unless the theorem's conditions hold."""
 
     kind = "error_bound_holds"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         return self.respected(outcome, OracleDistance(search=self.search).compute(outcome))
@@ -89,6 +93,7 @@ class SparsityBoundVacuous(SparsityBound):
     """Theorem 3's bound allows as many wrong columns as the lasso could ever select."""
 
     kind = "sparsity_bound_vacuous"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         problem, target = outcome.trial.problem, self.target(outcome.trial)
@@ -99,6 +104,7 @@ class SparsityBoundHolds(SparsityBound):
     """The wrong columns are within Theorem 3's bound; no value unless its conditions hold."""
 
     kind = "sparsity_bound_holds"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         return self.respected(outcome, OracleExtra(search=self.search).compute(outcome))
@@ -108,6 +114,7 @@ class NearlyOrthogonal(UsesCone, Diagnostic):
     """Theorem 2's second condition: no two columns correlate above 1 / (5 s (c + 1) / (c - 1))."""
 
     kind = "nearly_orthogonal"
+    value_type = "event"
 
     def compute(self, trial: Trial) -> Values:
         Z = trial.problem.columns.Z

@@ -12,10 +12,7 @@ from simstudy.core.names import ColumnRef
 from simstudy.measures.base import Measure, Outcome, Values, where_defined
 
 
-class TargetError(Measure):
-    """The estimate of the `target` coefficient minus its true value; the mean is its bias."""
-
-    kind = "target_error"
+class _OfTarget(Measure):
     target: ColumnRef = 0
 
     def check(self, layout: Layout) -> None:
@@ -24,21 +21,32 @@ class TargetError(Measure):
     def column(self, outcome: Outcome) -> int:
         return outcome.trial.population.layout.column("target", self.target)
 
-    def compute(self, outcome: Outcome) -> Values:
+    def error(self, outcome: Outcome) -> Floats:
         column = self.column(outcome)
         return outcome.coef[:, column] - outcome.trial.population.thetas[:, column]
 
 
-class TargetSquaredError(TargetError):
+class TargetError(_OfTarget):
+    """The estimate of the `target` coefficient minus its true value; the mean is its bias."""
+
+    kind = "target_error"
+    shows_sd = True
+
+    def compute(self, outcome: Outcome) -> Values:
+        return self.error(outcome)
+
+
+class TargetSquaredError(_OfTarget):
     """The square of `target_error`."""
 
     kind = "target_squared_error"
+    is_error = True
 
     def compute(self, outcome: Outcome) -> Values:
-        return super().compute(outcome) ** 2
+        return self.error(outcome) ** 2
 
 
-class _Interval(TargetError):
+class _Interval(_OfTarget):
     level: float = Field(0.95, gt=0, lt=1)
 
     def half_widths(self, outcome: Outcome) -> Floats:
@@ -51,10 +59,11 @@ class Coverage(_Interval):
     """The interval for the `target` coefficient holds its true value."""
 
     kind = "coverage"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         widths = self.half_widths(outcome)
-        return where_defined(np.abs(super().compute(outcome)) <= widths, ~np.isnan(widths))
+        return where_defined(np.abs(self.error(outcome)) <= widths, ~np.isnan(widths))
 
 
 class IntervalLength(_Interval):

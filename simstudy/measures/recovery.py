@@ -128,6 +128,8 @@ class Recoverable(Diagnostic):
     """Some penalty gives the lasso exactly the true signs."""
 
     kind = "recoverable"
+    heading = "P(recovery)"
+    value_type = "event"
 
     def compute(self, trial: Trial) -> Values:
         problem, found = standardised(trial), []
@@ -195,27 +197,31 @@ class IrrepresentableInPopulation(Irrepresentable):
     """`irrepresentable`, on the design's own correlations."""
 
     kind = "irrepresentable_population"
-    in_population = needs_covariance = True
+    in_population = True
+    needs = ("covariance",)
 
 
 class C1InPopulation(C1):
     """`c1`, on the design's own correlations."""
 
     kind = "c1_population"
-    in_population = needs_covariance = True
+    in_population = True
+    needs = ("covariance",)
 
 
 class C2InPopulation(C2):
     """`c2`, on the design's own correlations."""
 
     kind = "c2_population"
-    in_population = needs_covariance = True
+    in_population = True
+    needs = ("covariance",)
 
 
 class NoiseWithinBound(Measure):
     """The event |W|_inf <= G_n of Yang and Yang's Theorem 2.1, at the fit's penalty."""
 
     kind = "noise_within_bound"
+    value_type = "event"
     rho: float = Field(0.9, gt=0, lt=1)
 
     def compute(self, outcome: Outcome) -> Values:

@@ -51,6 +51,7 @@ class OracleDimension(UsesOracle, Diagnostic):
     """The size s of the oracle's model."""
 
     kind = "oracle_dimension"
+    value_type = "count"
 
     def compute(self, trial: Trial) -> Values:
         return self.target(trial).dimension
@@ -60,6 +61,7 @@ class ApproximationError(UsesOracle, Diagnostic):
     """c_s^2, the mean square of what the oracle's model leaves of f."""
 
     kind = "approximation_error"
+    is_error = True
 
     def compute(self, trial: Trial) -> Values:
         return self.target(trial).error ** 2
@@ -69,6 +71,7 @@ class OracleRisk(UsesOracle, Diagnostic):
     """c_s^2 + sigma^2 s / n: an upper bound on the best such value over all subsets."""
 
     kind = "oracle_risk"
+    is_error = True
 
     def compute(self, trial: Trial) -> Values:
         target = self.target(trial)
@@ -101,6 +104,7 @@ class OracleMissed(UsesOracle, Measure):
     """The number of the oracle's columns that are not selected."""
 
     kind = "oracle_missed"
+    value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
         return (self.target(outcome.trial).members & (outcome.coef == 0)).sum(axis=1)
@@ -110,6 +114,7 @@ class OracleExtra(UsesOracle, Measure):
     """The number of selected columns outside the oracle's model."""
 
     kind = "oracle_extra"
+    value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
         return (~self.target(outcome.trial).members & (outcome.coef != 0)).sum(axis=1)
@@ -119,6 +124,7 @@ class OracleIncluded(OracleMissed):
     """Every column of the oracle's model is selected."""
 
     kind = "oracle_included"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         return super().compute(outcome) == 0
@@ -128,6 +134,7 @@ class OracleSelected(UsesOracle, Measure):
     """Exactly the oracle's model is selected."""
 
     kind = "oracle_selected"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         return (self.target(outcome.trial).members == (outcome.coef != 0)).all(axis=1)
@@ -148,6 +155,7 @@ class Separated(UsesOracle, Measure):
     """Theorem 2's condition: the oracle's coefficients all exceed twice the largest error."""
 
     kind = "separated"
+    value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
         target = self.target(outcome.trial)
@@ -159,6 +167,7 @@ class PerfectSelectionCondition(UsesOracle, Measure):
     """Lemma 9's condition. As printed (`signs: false`), it does not ask for the right signs."""
 
     kind = "perfect_selection_condition"
+    value_type = "event"
     signs: bool = True
 
     def compute(self, outcome: Outcome) -> Values:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.core.plugin import Plugin
 from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values
+from simstudy.usercode.plugin import Plugin
 
 _OF_THE_DATA = ("X", "y", "f", "theta", "sigma", "rng")
 
@@ -23,7 +23,7 @@ def _evaluate(plugin: Plugin, trial: Trial, errors: dict[int, str], row: int, **
     }
     stream = trial.context.streams.stream("measure", plugin.name, trial.context.scenarios[row])
     try:
-        value = plugin.call(plugin.code.load(), supplies, stream)
+        value = plugin.call(supplies, stream, trial.context.scenarios[row])
         return np.nan if value is None else float(value)
     except Exception as error:
         errors[row] = f"{plugin.name}: {trial.context.explain(error)}"

@@ -1,8 +1,11 @@
 """One data set, from drawing it to measuring the fits, for scenarios that differ only in y."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+
+import numpy as np
 
 from simstudy.arrays import Floats, Ints
 from simstudy.config.methods import Method
@@ -11,15 +14,20 @@ from simstudy.core.memo import Memo
 from simstudy.core.streams import Streams
 from simstudy.data.process import Population, Process, Sample
 from simstudy.estimators.columns import Columns
+from simstudy.estimators.fits import Estimates
 from simstudy.estimators.paths import path_in_original_units
 from simstudy.estimators.problem import Context, Problem, Truth
 from simstudy.measures.base import Outcome, Trial, Values
-from simstudy.runner.records import Records, Scored
+from simstudy.runner.records import Piece, Records
+from simstudy.usercode.plugin import Plugin
+from simstudy.usercode.supervision import Call, CaughtWarning, Supervisor
 
 Explain = Callable[[Exception], str]
 
+_MOST_WARNINGS = 3
 
-class Design:
+
+class SharedDesign:
     """The present replication's X, drawn and scaled once for all the batches."""
 
     def __init__(self, process: Process) -> None:
@@ -28,6 +36,7 @@ class Design:
 
     def forget(self) -> None:
         self._known = Memo()
+        self.warnings: list[CaughtWarning] = []  # From drawing the present X
 
     def raw(self, streams: Streams) -> Floats:
         return self._known.shared("raw", lambda: self._process.draw_columns(streams))
@@ -47,40 +56,67 @@ class Batch:
         self.first, self._lasting = self.scenarios[0], Memo()
         self._measures = [(label, one) for label, one in self.first.measures.items() if one]
         self._ids = tuple(scenario.id for scenario in self.scenarios)
+        self._rows = {scenario: row for row, scenario in enumerate(self._ids)}
 
     @cached_property
     def population(self) -> Population:
         return Population([scenario.process for scenario in self.scenarios])
 
     def run(
-        self, design: Design, streams: Streams, records: Records, replication: int, explain: Explain
+        self,
+        design: SharedDesign,
+        streams: Streams,
+        records: Records,
+        replication: int,
+        supervisor: Supervisor,
+        explain: Explain,
     ) -> None:
+        supervisor.estimator = ""
         try:
-            sample = self.population.sample(design.raw(streams), streams)
+            raw = design.raw(streams)
+            design.warnings += supervisor.take_warnings()
+            sample = self.population.sample(raw, streams)
             columns = design.columns(streams, self.first.intercept, self.first.standardize)
         except Exception as error:
+            supervisor.take_warnings()
             self.fail(records, replication, f"drawing the data: {explain(error)}")
             return
+        from_data = design.warnings + supervisor.take_warnings()
         problem = Problem(columns, sample.Y, (self.population.mixes, sample.vectors))
         trial = Trial(sample, problem, self._context(sample, explain), self._lasting)
         for label in records.labels:
-            records.add_fits(
-                self.indexes, replication, label, self._fit(trial, self.first.methods[label])
+            method = self.first.methods[label]
+            estimates, values = self._fit(trial, method, supervisor)
+            values |= records.own_numbers(estimates)
+            warnings = self._by_row(from_data + supervisor.take_warnings())
+            piece = Piece(
+                self.indexes,
+                replication,
+                label,
+                values,
+                estimates.errors,
+                warnings,
+                estimates.sparse,
             )
+            records.add("replications", piece)
         if "diagnostics" in records.missing:
-            records.add_diagnostics(self.indexes, replication, *self._diagnose(trial))
+            supervisor.estimator = ""
+            values = self._diagnose(trial)
+            warnings = self._by_row(from_data + supervisor.take_warnings())
+            piece = Piece(self.indexes, replication, 0, values, trial.errors, warnings)
+            records.add("diagnostics", piece)
         if "paths" in records.missing:
             for row, index in enumerate(self.indexes):
-                records.add_path(index, replication, *path_in_original_units(problem, row))
+                lams, coef = path_in_original_units(problem, row)
+                knots = np.full(len(lams), index)
+                records.add("paths", Piece(knots, replication, 0, {"lam": lams}, {}, {}, coef))
 
     def fail(self, records: Records, replication: int, reason: str) -> None:
-        count = len(self.indexes)
+        errors = dict.fromkeys(range(len(self.indexes)), reason)
         for label in records.labels:
-            records.add_fits(self.indexes, replication, label, Scored.failed(count, reason))
+            records.add("replications", Piece(self.indexes, replication, label, {}, errors, {}))
         if "diagnostics" in records.missing:
-            records.add_diagnostics(
-                self.indexes, replication, {}, dict.fromkeys(range(count), reason)
-            )
+            records.add("diagnostics", Piece(self.indexes, replication, 0, {}, errors, {}))
 
     def _context(self, sample: Sample, explain: Explain) -> Context:
         population = self.population
@@ -95,16 +131,31 @@ class Batch:
             explain,
         )
 
-    def _fit(self, trial: Trial, method: Method) -> Scored:
+    def _by_row(self, warnings: list[CaughtWarning]) -> dict[int, str]:
+        """Each scenario's first few distinct warnings, as one text."""
+        texts: dict[int, dict[str, None]] = {}
+        for scenario, text in warnings:
+            for row in [self._rows[scenario]] if scenario else range(len(self._ids)):
+                texts.setdefault(row, {})[text] = None
+        return {row: "; ".join(list(found)[:_MOST_WARNINGS]) for row, found in texts.items()}
+
+    def _fit(
+        self, trial: Trial, method: Method, supervisor: Supervisor
+    ) -> tuple[Estimates, dict[str, Values]]:
+        supervisor.estimator = method.label
+        fit = partial(method.estimator.fit, trial.problem, method.penalty, trial.context)
         try:
-            estimates = method.estimator.fit(trial.problem, method.penalty, trial.context)
+            if supervisor.watches_built_ins and not isinstance(method.estimator, Plugin):
+                estimates = supervisor.run(Call(method.label, "", self.first.id), fit, math.inf)
+            else:
+                estimates = fit()
             outcome = Outcome(trial, estimates)
             measures = {label: measure.compute(outcome) for label, measure in self._measures}
         except Exception as error:
-            return Scored.failed(len(self.indexes), trial.context.explain(error))
-        return Scored(estimates, outcome.scores, measures)
+            return Estimates.failed(len(self.indexes), trial.context.explain(error)), {}
+        return estimates, measures
 
-    def _diagnose(self, trial: Trial) -> tuple[dict[str, Values], dict[int, str]]:
+    def _diagnose(self, trial: Trial) -> dict[str, Values]:
         values = {}
         for label, diagnostic in self.first.diagnostics.items():
             try:
@@ -113,4 +164,4 @@ class Batch:
             except Exception as error:
                 reason = f"{label}: {trial.context.explain(error)}"
                 trial.errors |= dict.fromkeys(range(len(self.indexes)), reason)
-        return values, trial.errors
+        return values

@@ -1,13 +1,13 @@
 """What a run would cost, from a short pilot that stores nothing."""
 
+import math
 import time
 import tracemalloc
 from typing import Any, NamedTuple
 
 from simstudy.runner.plan import TASK_SECONDS, Queue, plan
 from simstudy.runner.session import Session
-from simstudy.runner.task import Task
-from simstudy.runner.workers import Workers
+from simstudy.runner.task import Task, TaskResult, one_thread, run_task
 
 _PILOT_SECONDS = 1.5
 _MOST_PILOTS = 12
@@ -32,10 +32,11 @@ def forecast(session: Session, jobs: int) -> Forecast:
     ignored = manifest.current_tables if options.fresh else session.redo
     queues = plan(session.study, manifest, session.folder, options.shard, ignored)
     ordered = sorted(queues, key=_size)
-    pilots = ordered[::-1][:: -(-len(queues) // _MOST_PILOTS) or 1]
+    stride = max(math.ceil(len(queues) / _MOST_PILOTS), 1)
+    pilots = ordered[::-stride]  # The largest first
     started = time.perf_counter()
     if pilots:  # The first replication pays for loading the kernels, as each worker will.
-        Workers().submit(Task(ordered[0].work, [0], 0))
+        _run_here(Task(ordered[0].work, [0], 0))
     loading = min(time.perf_counter() - started, 1.0)
     costs = [_pilot(queue, _PILOT_SECONDS / len(pilots)) for queue in pilots]
     seconds = disk = 0.0
@@ -57,6 +58,11 @@ def forecast(session: Session, jobs: int) -> Forecast:
     return Forecast(manifest.name, *sizes, to_do, jobs, seconds, memory, int(disk))
 
 
+def _run_here(task: Task) -> TaskResult:
+    with one_thread():
+        return run_task(task)
+
+
 def _size(queue: Queue) -> int:
     n, p, _ = queue.work.scenarios[0].process.layout
     return n * p * max(queue.rows_each, 1)
@@ -65,7 +71,7 @@ def _size(queue: Queue) -> int:
 def _pilot(queue: Queue, seconds: float) -> tuple[float, float, float]:
     """Seconds per replication, bytes per row, and bytes per part."""
     task = Task(queue.work, queue.waiting[:2000].tolist(), seconds)
-    result = Workers().submit(task).result()
+    result = _run_here(task)
     parts: list[Any] = list(result.parts.values())
     footers = sum(int.from_bytes(part[-8:-4], "little") for part in parts)
     written = (sum(map(len, parts)) - footers) / max(result.rows, 1)
@@ -76,7 +82,7 @@ def _peak_memory(queue: Queue) -> int:
     """What one data set of the largest kind allocates, on top of what every worker holds."""
     tracemalloc.start()
     try:
-        Workers().submit(Task(queue.work, [0], 0))
+        _run_here(Task(queue.work, [0], 0))
         return _WORKER_BYTES + tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

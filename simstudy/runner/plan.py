@@ -1,23 +1,26 @@
 """To do = wanted - stored."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.arrays import Bools, Ints
+from simstudy.config.scenarios import Scenario
 from simstudy.config.study import Study
 from simstudy.core.errors import InputError
 from simstudy.runner.task import Task, TaskResult, Work
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
+from simstudy.store.stamps import Stamp, digests_of
 
 TASK_SECONDS = 1.0  # The most work that a killed worker loses, unless one replication takes longer
 _FIRST_TASK = 64  # Replications; fewer in a small study, so that other workers get some
 _FLAGS_AT_ONCE = 2**22
+_SHARD_FORM = "write I/N with I from 1 to N, as in --shard 2/8"
 
 
 class Shard(NamedTuple):
@@ -27,9 +30,14 @@ class Shard(NamedTuple):
     @staticmethod
     def read(text: str) -> "Shard":
         number, _, of = (part.strip() for part in text.partition("/"))
-        if not (number.isdecimal() and of.isdecimal() and 1 <= int(number) <= int(of) <= 10**6):
-            raise InputError(f"--shard {text}: write I/N with I from 1 to N, as in --shard 2/8")
-        return Shard(int(number), int(of))
+        if not (number.isdecimal() and of.isdecimal()):
+            raise InputError(f"--shard {text}: {_SHARD_FORM}")
+        return Shard(int(number), int(of)).checked()
+
+    def checked(self) -> "Shard":
+        if not 1 <= self.number <= self.of <= 10**6:
+            raise InputError(f"--shard {self}: {_SHARD_FORM}")
+        return self
 
     def __str__(self) -> str:
         return f"{self.number}/{self.of}"
@@ -43,10 +51,10 @@ class Queue:
     waiting: Ints
     seconds_each: float | None = None
     most: int = 0  # Replications in one task
-    suspects: deque[list[int]] = field(default_factory=deque)  # From tasks whose worker died
+    suspects: deque[Task] = field(default_factory=deque)  # From tasks whose worker was lost
 
     def __len__(self) -> int:
-        return len(self.waiting) + sum(map(len, self.suspects))
+        return len(self.waiting) + sum(len(task.replications) for task in self.suspects)
 
     @property
     def rows_each(self) -> int:
@@ -56,7 +64,7 @@ class Queue:
     def next_task(self, seconds: float) -> Task:
         """About `seconds` of work."""
         if self.suspects:
-            return Task(self.work, self.suspects.popleft(), TASK_SECONDS)
+            return self.suspects.popleft()
         if self.seconds_each is None:
             size = min(max(len(self.waiting) // 8, _FIRST_TASK // 4), _FIRST_TASK)
         else:
@@ -69,8 +77,11 @@ class Queue:
     def settle(self, task: Task, result: TaskResult) -> None:
         self.seconds_each = max(result.seconds / len(result.done), 1e-6)
         self.most = result.room_for
-        if rest := task.replications[len(result.done) :]:
-            self.waiting = np.concatenate([rest, self.waiting])
+        self.put_back(task.replications[len(result.done) :])
+
+    def put_back(self, replications: list[int]) -> None:
+        if replications:
+            self.waiting = np.concatenate([replications, self.waiting])
             self.waiting.sort(kind="stable")
 
 
@@ -92,8 +103,28 @@ def plan(
             needed = np.any([flags.any(axis=1) for flags in missing.values()], axis=0)
             scenarios = tuple(study.scenarios[index] for index in indexes[needed])
             wanted = {table: flags[needed] for table, flags in missing.items()}
-            queues.append(Queue(Work(study.seed, scenarios, wanted), replications))
+            stamps = _stamps(manifest, scenarios, wanted)
+            work = Work(study.seed, scenarios, wanted, stamps, manifest.column_types, study.timeout)
+            queues.append(Queue(work, replications))
     return queues
+
+
+def revisions_of(scenarios: Sequence[Scenario]) -> dict[str, int]:
+    """For each estimator whose numbers have ever changed in these scenarios, when they last did."""
+    latest = np.max([scenario.revisions for scenario in scenarios], axis=0).tolist()
+    labels = [method.label for method in scenarios[0].methods]
+    return {label: revision for label, revision in zip(labels, latest, strict=True) if revision}
+
+
+def _stamps(
+    manifest: Manifest, scenarios: Sequence[Scenario], missing: Mapping[str, Bools]
+) -> dict[str, Stamp]:
+    stamps = {}
+    for table, flags in missing.items():
+        labels = [manifest.labels(table)[place] for place in np.flatnonzero(flags.any(axis=0))]
+        revisions = revisions_of(scenarios) if table == "replications" else {}
+        stamps[table] = Stamp(digests_of(manifest, table, labels), revisions)
+    return stamps
 
 
 def _patterns(

@@ -1,169 +1,162 @@
 """Collecting a task's results into the rows of its tables."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.arrays import Bools, Floats, Ints, Sparse
+from simstudy.config.result_columns import STANDARD_MEASURES, is_reserved
 from simstudy.config.scenarios import Scenario
-from simstudy.core.columns import STANDARD_MEASURES, UNDEFINED, is_reserved
+from simstudy.core.columns import UNDEFINED
 from simstudy.estimators.fits import Estimates
-from simstudy.measures.base import SCORES, Values
-from simstudy.store.rows import Labels, Rows, select, stack
+from simstudy.measures.base import Values
+from simstudy.store.rows import Labels, Rows, length, select
+
+_BYTES_PER_PIECE, _BYTES_PER_ROW, _BYTES_PER_COEFFICIENT = 2500, 100, 12
 
 
-class Scored(NamedTuple):
-    """One estimator's fits to one batch."""
+class Piece(NamedTuple):
+    """The rows that one batch adds to a table, for one replication and estimator."""
 
-    estimates: Estimates
-    scores: Floats  # A row for each of SCORES
-    measures: dict[str, Values]
-
-    @staticmethod
-    def failed(rows: int, reason: str) -> "Scored":
-        return Scored(Estimates.failed(rows, reason), np.full((len(SCORES), rows), np.nan), {})
-
-
-class _Piece(NamedTuple):
-    """The rows of one batch, replication and estimator."""
-
-    scenarios: Ints
+    scenarios: Ints  # Each row's place among the task's scenarios
     replication: int
-    label: int
-    values: Mapping[str, Any]  # Of the columns that not every piece need have
-    errors: Mapping[int, str]
+    label: int  # The estimator's place; 0 in a table with no estimators
+    values: Mapping[str, Values]  # A column that is left out is null.
+    errors: Mapping[int, str]  # By row
+    warnings: Mapping[int, str]
+    coef: Sparse | None = None
 
 
 class Records:
+    """The rows of one task. `missing` says, for each table, which of them to keep."""
+
     def __init__(self, scenarios: Sequence[Scenario], missing: Mapping[str, Bools]) -> None:
         self.missing, self._scenarios = missing, scenarios
-        wanted = missing.get("replications")
-        self.labels: list[int] = (
-            [] if wanted is None else np.flatnonzero(wanted.any(axis=0)).tolist()
-        )
-        self._pieces: dict[str, list[_Piece]] = {table: [] for table in missing}
-        self._fits: list[Scored] = []
-        self._paths: list[Sparse] = []
+        self.labels: list[int] = []  # The places of the estimators to fit
+        if "replications" in missing:
+            self.labels = np.flatnonzero(missing["replications"].any(axis=0)).tolist()
+        self._pieces: dict[str, list[Piece]] = {table: [] for table in missing}
         self.size = 0  # Roughly, in bytes
 
-    def add_fits(self, scenarios: Ints, replication: int, label: int, scored: Scored) -> None:
-        estimates, _, values = scored
-        for name, extra in estimates.extras.items():
-            taken = (
-                is_reserved(name) or name in scored.measures or name in self._scenarios[0].columns
-            )
-            values = {**values, f"own_{name}" if taken else name: extra}
-        estimates.se = None  # Only the measures need these, and they are as large as X is wide.
-        self._fits.append(scored)
-        piece = _Piece(scenarios, replication, label, values, estimates.errors)
-        self._add("replications", piece, len(estimates.sparse.coef))
-
-    def add_diagnostics(
-        self, scenarios: Ints, replication: int, values: dict[str, Values], errors: dict[int, str]
-    ) -> None:
-        self._add("diagnostics", _Piece(scenarios, replication, 0, values, errors))
-
-    def add_path(self, scenario: int, replication: int, lams: Floats, coefs: Sparse) -> None:
-        self._paths.append(coefs)
-        piece = _Piece(np.full(len(lams), scenario), replication, 0, {"lam": lams}, {})
-        self._add("paths", piece, len(coefs.coef))
-
-    def _add(self, table: str, piece: _Piece, coefficients: int = 0) -> None:
+    def add(self, table: str, piece: Piece) -> None:
         self._pieces[table].append(piece)
-        self.size += 1500 + 100 * len(piece.scenarios) + 12 * coefficients
+        self.size += _BYTES_PER_PIECE + _BYTES_PER_ROW * len(piece.scenarios)
+        if piece.coef is not None:
+            self.size += _BYTES_PER_COEFFICIENT * len(piece.coef.coef)
+
+    def own_numbers(self, estimates: Estimates) -> dict[str, Floats]:
+        """What a fit reports beside its measures, under names that no other column has."""
+        values, first = {"offset": estimates.offset}, self._scenarios[0]
+        for name, extra in estimates.extras.items():
+            is_taken = is_reserved(name) or name in first.measures or name in first.columns
+            values[f"own_{name}" if is_taken else name] = extra
+        return values
 
     def tables(self) -> dict[str, Rows]:
-        tables = {}
-        for table, pieces in self._pieces.items():
-            if pieces:
-                rows, label = self._join(table, pieces)
-                rows = self._finish_fits(rows) if table == "replications" else rows
-                if table == "paths":
-                    rows["coef"] = Sparse.stack(self._paths)
-                    del rows["error"]
-                tables[table] = select(rows, self.missing[table][rows["scenario"].codes, label])
-        return tables
-
-    def _join(self, table: str, pieces: list[_Piece]) -> tuple[Rows, Ints]:
-        sizes = np.array([len(piece.scenarios) for piece in pieces])
-        label = np.array([piece.label for piece in pieces]).repeat(sizes)
-        ids = [scenario.id for scenario in self._scenarios]
-        rows: Rows = {
-            "scenario": Labels(np.concatenate([piece.scenarios for piece in pieces]), ids),
-            "replication": np.array([piece.replication for piece in pieces]).repeat(sizes),
+        return {
+            table: self._joined(table, pieces) for table, pieces in self._pieces.items() if pieces
         }
-        first = self._scenarios[0]
+
+    def _joined(self, table: str, pieces: list[Piece]) -> Rows:
+        first, sizes = self._scenarios[0], np.array([len(piece.scenarios) for piece in pieces])
+        scenario = np.concatenate([piece.scenarios for piece in pieces])
+        label = np.array([piece.label for piece in pieces]).repeat(sizes)
+        found: Rows = _numbers(pieces, sizes)
+        found["scenario"] = Labels(scenario, [one.id for one in self._scenarios])
+        found["replication"] = np.array([piece.replication for piece in pieces]).repeat(sizes)
+        names = [name for name in columns_of(first, table) if name != "support"]
+        if "estimator" in names:
+            found["estimator"] = Labels(label, [method.label for method in first.methods])
+        if "coef" in names:
+            found["coef"] = Sparse.stack([_coefficients(piece) for piece in pieces])
+        if "error" in names:
+            found["error"] = _texts([piece.errors for piece in pieces], sizes)
+        if any(piece.warnings for piece in pieces):
+            found["warning"] = _texts([piece.warnings for piece in pieces], sizes)
+        rows = {name: found.get(name, np.full(len(label), np.nan)) for name in names} | found
         if table == "replications":
-            rows["estimator"] = Labels(label, [method.label for method in first.methods])
-        for name in columns_of(first, table):
-            rows.setdefault(name, np.full(len(label), np.nan))
-        rows.pop("support", None)
-        if valued := [piece for piece in pieces if piece.values]:  # `stack` needs a key column.
-            has_values = np.repeat([bool(piece.values) for piece in pieces], sizes)
-            values = stack([{"replication": piece.scenarios, **piece.values} for piece in valued])
-            for name in [name for name in values if name != "replication"]:
-                rows.setdefault(name, np.full(len(label), np.nan))[has_values] = values[name]
-        rows["error"] = _errors(pieces, sizes)
-        return rows, label
-
-    def _finish_fits(self, rows: Rows) -> Rows:
-        """Add what every fit has, and blank the fits that failed."""
-        estimates, scores, _ = zip(*self._fits, strict=True)
-        rows |= zip(SCORES, np.concatenate(scores, axis=1), strict=True)
-        for name in ("lam", "sigma_hat", "offset"):
-            rows[name] = np.concatenate(list(map(attrgetter(name), estimates)))
-        rows["coef"] = Sparse.stack([one.sparse for one in estimates])
-        error, sparse = rows["error"], rows["coef"]
-        overflowed = ~np.isfinite(rows["risk"] + rows["l2_error"]) & (error.codes < 0)
-        if overflowed.any():
-            error.codes[overflowed] = len(error.names)
-            error.names.append("the estimate is too large to measure")
-        true = np.array([np.count_nonzero(scenario.process.theta) for scenario in self._scenarios])
-        rows["selected"] = sparse.sizes.astype(float)
-        rows["false_positives"] = rows["selected"] - rows["true_positives"]
-        complete = rows["true_positives"] == true[rows["scenario"].codes]
-        rows["exact_support"] = (complete & (rows["false_positives"] == 0)).astype(float)
-        if (failed := error.codes >= 0).any():
-            rows["coef"] = sparse.where(~failed[sparse.owners])
-            for name, column in rows.items():
-                if isinstance(column, np.ndarray) and name != "replication":
-                    column[failed] = np.nan
-        return rows
-
-    @staticmethod
-    def failures(errors: Labels) -> list[str]:
-        texts = errors.take((errors.codes >= 0).nonzero()[0]).texts()
-        return [text for text in texts if text and not text.startswith(UNDEFINED)]
+            _blank_failures(rows)
+        return select(rows, self.missing[table][scenario, label])
 
 
-def _errors(pieces: list[_Piece], sizes: Ints) -> Labels:
+def _coefficients(piece: Piece) -> Sparse:
+    return Sparse.allocate(len(piece.scenarios), 0) if piece.coef is None else piece.coef
+
+
+def _numbers(pieces: list[Piece], sizes: Ints) -> dict[str, Floats]:
+    """The numeric columns, with NaN for the rows of a piece that lacks one."""
+    alike: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for place, piece in enumerate(pieces):
+        alike[tuple(piece.values)].append(place)
+    columns: dict[str, Floats] = defaultdict(lambda: np.full(sizes.sum(), np.nan))
+    for names, places in alike.items():
+        has_them = np.isin(np.arange(len(pieces)), places).repeat(sizes)
+        by_column = zip(*(pieces[place].values.values() for place in places), strict=True)
+        for name, values in zip(names, by_column, strict=True):
+            columns[name][has_them] = np.concatenate(values)
+    return dict(columns)
+
+
+def _texts(by_piece: list[Mapping[int, str]], sizes: Ints) -> Labels:
+    """One column from each piece's texts by row."""
     starts = (sizes.cumsum() - sizes).tolist()
     texts = {
         start + row: text
-        for start, piece in zip(starts, pieces, strict=True)
-        for row, text in piece.errors.items()
+        for start, by_row in zip(starts, by_piece, strict=True)
+        for row, text in by_row.items()
     }
     codes, labels = np.full(sizes.sum(), -1, np.int32), Labels.of(list(texts.values()))
     codes[list(texts)] = labels.codes
     return Labels(codes, labels.names)
 
 
+def _blank_failures(rows: Rows) -> None:
+    """A fit that failed, or whose errors overflowed, keeps no numbers."""
+    error = rows["error"]
+    errors = [rows[name] for name, kind in STANDARD_MEASURES.items() if kind.is_error]
+    overflowed = np.isinf(errors).any(axis=0) & (error.codes < 0)
+    if overflowed.any():
+        error.codes[overflowed] = len(error.names)
+        error.names.append("the estimate is too large to measure")
+    failed = error.codes >= 0
+    if failed.any():
+        rows["coef"] = rows["coef"].where(~failed[rows["coef"].owners])
+        for name, column in rows.items():
+            if isinstance(column, np.ndarray) and name != "replication":
+                column[failed] = np.nan
+
+
+class RowCounts(NamedTuple):
+    """What a task's rows came to. The names are estimators' labels, and `diagnostics`."""
+
+    rows: int
+    failed: int
+    first_errors: dict[str, str]
+    succeeded: set[str]
+
+
+def count_rows(tables: Mapping[str, Rows]) -> RowCounts:
+    count, failed, first_errors, succeeded = 0, 0, dict[str, str](), set[str]()
+    for table, rows in tables.items():
+        if "error" not in rows:
+            continue
+        error = rows["error"]
+        owner = rows.get("estimator", Labels(np.zeros(length(rows), np.int32), [table]))
+        is_failure = error.where(lambda text: not text.startswith(UNDEFINED))
+        count, failed = count + length(rows), failed + int(is_failure.sum())
+        succeeded |= set(owner.take(~is_failure).present())
+        for row in np.flatnonzero(is_failure):
+            first_errors.setdefault(owner.names[owner.codes[row]], error.names[error.codes[row]])
+    return RowCounts(count, failed, first_errors, succeeded)
+
+
 def columns_of(scenario: Scenario, table: str) -> list[str]:
-    """A table's columns, before any that a user's estimator adds."""
+    """A table's columns, before any that a user's code adds."""
+    keys = ["scenario", "replication"]
     if table == "replications":
-        measures = [*STANDARD_MEASURES, *scenario.measures]
-        return [
-            "scenario",
-            "replication",
-            "estimator",
-            *measures,
-            "offset",
-            "support",
-            "coef",
-            "error",
-        ]
+        return [*keys, "estimator", *scenario.measures, "offset", "support", "coef", "error"]
     if table == "diagnostics":
-        return ["scenario", "replication", *scenario.diagnostics, "error"]
-    return ["scenario", "replication", "lam", "support", "coef"]
+        return [*keys, *scenario.diagnostics, "error"]
+    return [*keys, "lam", "support", "coef"]

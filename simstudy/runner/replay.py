@@ -8,7 +8,7 @@ import numpy as np
 
 from simstudy.arrays import Floats
 from simstudy.config.scenarios import Scenario
-from simstudy.config.study import load_study
+from simstudy.config.study import Study, load_study
 from simstudy.core import names
 from simstudy.core.errors import InputError, SimstudyError, describe
 from simstudy.core.streams import streams_for
@@ -18,6 +18,7 @@ from simstudy.runner.task import Task, Work, compute, one_thread
 from simstudy.store.files import replacing
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows
+from simstudy.usercode.supervision import Beacon
 
 _NO_FITS: dict[str, list[str]] = {"estimators": ["oracle"], "measures": [], "diagnostics": []}
 
@@ -33,7 +34,7 @@ class Data(NamedTuple):
             np.savez(file, **self._asdict())
 
 
-def stored_scenarios(manifest: Manifest, fits: bool) -> tuple[Scenario, ...]:
+def stored_study(manifest: Manifest, fits: bool) -> Study:
     """Rebuilt from the stored config. Without `fits`, no estimator's code is loaded."""
     if manifest.numerics != NUMERICS_REVISION:
         raise InputError(
@@ -44,11 +45,32 @@ def stored_scenarios(manifest: Manifest, fits: bool) -> tuple[Scenario, ...]:
     )
     study = load_study(config, folder=Path(manifest.config_folder))
     for name, digests in study.definitions["data"].items():
-        if manifest.definitions["data"].get(name) != digests:
+        if not _hashes_match(manifest.definitions["data"].get(name), digests):
             raise InputError(
                 f"{name} has changed since the study ran, so its data cannot be redrawn"
             )
-    return study.scenarios
+    return study
+
+
+def changes_since(manifest: Manifest, study: Study, scenario: Scenario) -> list[str]:
+    """Why a replay may not give the stored rows."""
+    changes = []
+    for kind in ("estimators", "measures", "diagnostics"):
+        for label, definition in study.definitions[kind].items():
+            stored = manifest.definitions[kind].get(label, {}).get("code")
+            if "code" in definition and not _hashes_match(stored, definition["code"]):
+                changes.append(f"The code of '{label}' has changed since the study ran")
+    for method, revision in zip(scenario.methods, scenario.revisions, strict=True):
+        if revision > manifest.revisions.get(method.label, 0):
+            changes.append(
+                f"simstudy's numbers for '{method.label}' have changed since the study ran"
+            )
+    return [f"{change}, so this is not the fit that is stored." for change in changes]
+
+
+def _hashes_match(stored: dict[str, str] | None, present: dict[str, str]) -> bool:
+    """Format 1 hashed fewer files, so the present ones may be more."""
+    return stored is not None and stored.items() <= present.items()
 
 
 def find_scenario(scenarios: tuple[Scenario, ...], name: str, replication: int) -> Scenario:
@@ -70,7 +92,9 @@ def refit(scenario: Scenario, seed: int, replication: int) -> dict[str, Rows]:
     counts = {"replications": len(scenario.methods), "diagnostics": int(bool(scenario.diagnostics))}
     missing = {table: np.ones((1, count), bool) for table, count in counts.items() if count}
     with one_thread():
-        records, _ = compute(Task(Work(seed, (scenario,), missing), [replication], 0), _in_full)
+        records, _ = compute(
+            Task(Work(seed, (scenario,), missing), [replication], 0), Beacon(), _in_full
+        )
     return records.tables()
 
 

@@ -1,55 +1,28 @@
 """Running one study into its folder. Resuming, extending and `--until` are all the same loop."""
 
 import math
-import re
-import time
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import replace
-from itertools import zip_longest
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from simstudy.analysis.finishing import finalise
-from simstudy.analysis.summary import largest_mcse, summarise
+from simstudy.analysis.summary import Summary, summarise
 from simstudy.config.study import Study
-from simstudy.core import names
-from simstudy.core.columns import POOLED, STANDARD_MEASURES
-from simstudy.core.errors import InputError, SimstudyError
-from simstudy.runner.following import Follower
-from simstudy.runner.opening import (
-    delete_for_redo,
-    directions_of,
-    manifest_of,
-    reconciled,
-    redo_targets,
-)
-from simstudy.runner.plan import Queue, Shard, plan
-from simstudy.runner.schedule import Schedule
-from simstudy.runner.task import TaskResult
-from simstudy.runner.workers import Workers
-from simstudy.store.files import Draft
+from simstudy.core.errors import InputError
+from simstudy.runner.manifests import directions_of, manifest_of, reconciled, redo_targets
+from simstudy.runner.plan import Shard, plan
+from simstudy.runner.precision import Until, first_round
+from simstudy.runner.rehearsal import rehearse
+from simstudy.runner.rounds import Observer, Round
+from simstudy.runner.workers.base import Workers
 from simstudy.store.folder import Folder
 from simstudy.store.locks import Writer
 from simstudy.store.manifest import Manifest
-from simstudy.store.reading import Stored
-
-_FIRST_ROUND = 100  # Replications before `--until` trusts a standard error
-_HOPELESS_REPLICATIONS = 16
+from simstudy.store.ownership import check_ownership
+from simstudy.store.pruning import delete_estimators, delete_repeated_rows
 
 
-class Until(NamedTuple):
-    measure: str
-    mcse: float
-
-    @staticmethod
-    def read(text: str) -> "Until":
-        found = re.fullmatch(r"(.+)=\s*(\d*\.?\d+(?:[eE]-?\d+)?)\s*", text)
-        if not found or float(found[2]) <= 0:
-            raise InputError(f"--until {text}: write MEASURE=MCSE, as in --until risk=0.005")
-        return Until(found[1].strip(), float(found[2]))
-
-
-class Options(NamedTuple):
+class SessionOptions(NamedTuple):
     fresh: bool = False
     redo: Sequence[str] = ()
     shard: Shard = Shard()
@@ -57,211 +30,130 @@ class Options(NamedTuple):
     deadline: float = math.inf  # On the clock of time.monotonic
 
 
-class Observer(Protocol):
-    def note(self, message: str) -> None: ...
-    def begin(self, name: str, rows: int) -> None: ...
-    def advance(self, rows: int, seconds_left: float | None) -> None: ...
-    def end(self) -> None: ...
-
-
-class Outcome(NamedTuple):
+@dataclass
+class RunOutcome:
     computed: int = 0  # Rows that this run added
     failed: int = 0  # In the whole study, or in a shard that left the summary to another
     stopped_early: bool = False
     summarised: bool = False
 
 
-def run_in_turn(sessions: "Sequence[Session]", workers: Workers) -> "Generator[Session]":
-    """Yield each session as it ends. The workers begin the next while one is being summarised."""
-    with ExitStack() as stack:
-        stack.enter_context(closing(sessions[0])).begin(workers)
-        for session, following in zip_longest(sessions, sessions[1:]):
-            session.work()
-            fault = None
-            try:
-                if following:
-                    stack.enter_context(closing(following)).begin(workers)
-            except Exception as error:
-                fault = error  # It can wait until this study is safely finished.
-            session.finish()
-            yield session
-            if fault:
-                raise fault
-
-
 class Session:
-    """Call `begin`, `work` and `finish` in turn, and `close` in any case."""
-
-    def __init__(self, study: Study, folder: Folder, options: Options, observer: Observer) -> None:
+    def __init__(
+        self, study: Study, folder: Folder, options: SessionOptions, observer: Observer
+    ) -> None:
         self.study, self.folder, self.options, self.observer = study, folder, options, observer
         self.manifest = manifest_of(study, options.shard)
         self.redo = redo_targets(self.manifest, options.redo)
-        self.until = options.until and _checked(options.until, self.manifest, options.shard)
-        self.outcome = Outcome()
-        self._held, self._over = ExitStack(), False
-        self._follower: Follower | None = None
+        if options.until and options.shard.of > 1:
+            raise InputError("--until needs every replication, so it cannot be used with --shard")
+        self.until = options.until and options.until.checked(self.manifest)
+        self.outcome = RunOutcome()
+        self.has_yet_to_delete = bool(options.fresh or self.redo)
 
     def expected_manifest(self, alone: bool = True) -> Manifest:
         """Raises if the folder cannot take this run. Changes nothing."""
+        check_ownership(self.folder)
         if self.options.fresh:
             return self.manifest
-        return reconciled(self.folder, self.manifest, self.redo, alone)
+        return reconciled(self.folder, self.study, self.manifest, self.redo, alone)
 
-    def begin(self, workers: Workers) -> None:
-        """Take the folder, and set the first tasks going."""
-        self._workers = workers
-        self._writer = self._held.enter_context(Writer(self.folder.path, str(self.options.shard)))
-        with self._writer.turn() as alone:
-            self._open(alone)
-        self._begin_round()
+    def run(self, workers: Workers) -> None:
+        check_ownership(self.folder)  # Before the lock leaves its mark there
+        with Writer(self.folder.path, str(self.options.shard)) as writer:
+            if self.has_yet_to_delete and not self._may_delete(writer, workers):
+                self.outcome.stopped_early = True
+                return
+            with writer.turn() as alone:
+                self._open(alone)
+            for note in self.study.notes:
+                self.observer.note(note)
+            while True:
+                self._compute_what_is_missing(workers)
+                with writer.turn() as alone:
+                    if not alone or self._conclude():  # The last shard to end writes the summary.
+                        writer.leave()
+                        return
 
-    def work(self) -> None:
-        """Go on until the workers are no longer needed."""
-        for note in self.study.notes:
-            self.observer.note(note)
-        self._work_round()
-        if self.until:  # Only the summary can say whether they are.
-            self.finish()
+    def _may_delete(self, writer: Writer, workers: Workers) -> bool:
+        with writer.turn() as alone:
+            self._refuse_to_delete_others_rows(alone)
+            manifest = self.expected_manifest(alone)
+        labels = [*manifest.estimators, "diagnostics"] if self.options.fresh else self.redo
+        return rehearse(self.study, manifest, self.folder, labels, workers, self.options.deadline)
 
-    def finish(self) -> None:
-        while not self._over:
-            with self._writer.turn() as alone:
-                # The last shard to finish writes the summary.
-                self._over = not alone or self._conclude()
-                if self._over:
-                    self._writer.leave()
-            if not self._over:
-                self._begin_round()
-                self._work_round()
-        self.close()
-
-    def close(self) -> None:
-        self._held.close()
-
-    def _open(self, alone: bool) -> None:
+    def _refuse_to_delete_others_rows(self, alone: bool) -> None:
         folder, own = self.folder, set(self.manifest.shards)
-        deletes = (self.options.fresh or self.redo) and folder.manifest_file.exists()
-        if deletes and own and (not alone or set(folder.manifest().shards) - own):
+        is_shard_of_stored = own and folder.manifest_file.exists()
+        if is_shard_of_stored and (not alone or set(folder.manifest().shards) - own):
             raise InputError(
                 f"--fresh and --redo would delete other shards' rows in {folder.path}; run "
                 "them once with --max-time 0 and no --shard, then start the shards"
             )
+
+    def _open(self, alone: bool) -> None:
+        """Delete what the options ask to, and write the new definitions."""
+        folder, most = self.folder, self.study.replications
+        if self.has_yet_to_delete:
+            self._refuse_to_delete_others_rows(alone)
         self.manifest = self.expected_manifest(alone)
         if self.options.fresh:
             folder.forget()
-        delete_for_redo(folder, self.redo)  # Before the new definitions are written
+        if "diagnostics" in self.redo:
+            folder.clear(["diagnostics"])
+        if self.redo:
+            delete_estimators(folder, self.manifest, self.redo)
+        self.has_yet_to_delete = False
         if alone:
             folder.remove_leftovers()
-        self._ask_for(self._first_round() if self.until else self.study.replications)
-
-    def _first_round(self) -> int:
-        tables = [table for table in self.manifest.current_tables if table != "paths"]
-        gaps = [
-            gap for t in tables for gap in Stored(self.folder, self.manifest, t).incomplete()[:1]
-        ]
-        complete = int(min(gaps, default=self.study.replications))
-        return min(max(complete, _FIRST_ROUND), self.study.replications)
+        self._ask_for(first_round(folder, self.manifest, most) if self.until else most)
 
     def _ask_for(self, replications: int) -> None:
         self.manifest = replace(self.manifest, replications=replications)
         self.folder.write_manifest(self.manifest, directions_of(self.study)[1])
 
-    def _begin_round(self) -> None:
-        """A round is one pass over what the folder lacks."""
-        self._queues = queues = plan(self.study, self.manifest, self.folder, self.options.shard)
-        self._rows = sum(len(queue) * queue.rows_each for queue in queues)
+    def _compute_what_is_missing(self, workers: Workers) -> None:
+        queues = plan(self.study, self.manifest, self.folder, self.options.shard)
         self._set_aside_damaged()
-        self._follower = None
-        if queues:
-            self.folder.summary_file.unlink(missing_ok=True)  # It is about to be out of date.
-            if self._workers.parallel and self.options.shard.of == 1:
-                self._follower = self._held.enter_context(closing(Follower(self.folder, queues)))
-        self._schedule = Schedule(queues, self._workers, self.folder.path, self.options.deadline)
-        self._schedule.start()
-
-    def _work_round(self) -> None:
-        if not self._queues:
+        if not queues:
             return
-        self.observer.begin(self.study.name, self._rows)
+        self.folder.summary_file.unlink(missing_ok=True)  # It is about to be out of date.
+        work = Round(self.study.name, queues, self.folder, self.observer)
         try:
-            self._store(self._schedule, self._queues)
+            self.outcome.stopped_early = not work.run(workers, self.options.deadline)
         finally:
-            self.observer.end()
+            self.outcome.computed += work.computed
+            self.outcome.failed += work.failed
             if self.options.shard.of == 1:
                 self.folder.remove_leftovers()
-        self.outcome = self.outcome._replace(stopped_early=self._schedule.unfinished)
-
-    def _store(self, schedule: Schedule, queues: list[Queue]) -> None:
-        # Failures wait for the first success. If none comes, the fault is in the set-up, and a
-        # folder full of errors would only have to be deleted.
-        proven = any(self.folder.parts(table) for table in self.manifest.current_tables)
-        held, started = [], time.monotonic()
-        for result in schedule.results():
-            held.append(result)
-            proven = proven or not result.all_failed
-            self.observer.advance(result.rows, schedule.seconds_left())
-            if proven:
-                self._write(held)
-            elif _is_hopeless(held, queues, time.monotonic() - started):
-                break
-        if held:
-            lead = f"every fit failed, so {self.folder.path} holds no rows"
-            raise SimstudyError(f"{lead}. The first error:\n{held[0].first_error}")
-
-    def _write(self, results: list[TaskResult]) -> None:
-        while results:
-            result = results.pop()
-            paths = {}
-            for table, part in result.parts.items():
-                if not isinstance(part, Draft):
-                    part = self.folder.draft_part(table, min(result.done), part)
-                part.finish()
-                paths[table] = part.path
-            if self._follower:
-                self._follower.wrote(paths, result.done)
-            self.outcome = Outcome(
-                self.outcome.computed + result.rows, self.outcome.failed + result.failed
-            )
 
     def _conclude(self) -> bool:
         """Summarise, and say whether the run is over."""
         self.manifest = self.folder.manifest()  # Another shard may have added to it.
-        follower = self._follower
-        summary = follower.summary() if follower else summarise(self.folder, self.manifest)
+        summary = summarise(self.folder, self.manifest)
         if self._set_aside_damaged():
             return False
+        delete_repeated_rows(self.folder, self.manifest)
         finalise(self.folder, self.manifest, summary)
-        self.outcome = self.outcome._replace(failed=summary.failed, summarised=True)
+        self.outcome.failed, self.outcome.summarised = summary.failed, True
         if self.until is None or self.outcome.stopped_early:
             return True
-        worst, done = largest_mcse(summary, self.until.measure), self.manifest.replications
-        if worst <= self.until.mcse or math.isnan(worst) or done >= self.study.replications:
-            verb = "met" if worst <= self.until.mcse else "not met"
-            self.observer.note(
-                f"Target {verb}: after {done:,} replications the largest standard error of "
-                f"{self.until.measure} is {worst:.3g}."
-            )
-            return True
-        growth = min(max(1.05 * (worst / self.until.mcse) ** 2, 1.1), 10)
-        self._ask_for(min(math.ceil(done * growth), self.study.replications))
-        return False
+        return self._is_precise_enough(self.until, summary)
+
+    def _is_precise_enough(self, until: Until, summary: Summary) -> bool:
+        """If not, and if more replications are allowed, ask for them."""
+        worst, done = until.largest_mcse(summary), self.manifest.replications
+        if worst > until.mcse and done < self.study.replications:
+            self._ask_for(min(until.next_round(done, worst), self.study.replications))
+            return False
+        self.observer.note(
+            f"Target {'met' if worst <= until.mcse else 'not met'}: after {done:,} replications "
+            f"the largest standard error of {until.measure} is {worst:.3g}."
+        )
+        return True
 
     def _set_aside_damaged(self) -> bool:
         damaged = self.folder.set_aside_damaged()
         for path in damaged:
             self.observer.note(f"{path} is damaged or truncated; its rows will be computed again.")
         return bool(damaged)
-
-
-def _is_hopeless(failures: list[TaskResult], queues: list[Queue], seconds: float) -> bool:
-    all_tried = all(queue.seconds_each or not queue for queue in queues)
-    enough = sum(len(result.done) for result in failures) >= _HOPELESS_REPLICATIONS
-    return (all_tried and enough) or (seconds > 10 and len(failures) >= max(len(queues), 2))
-
-
-def _checked(until: Until, manifest: Manifest, shard: Shard) -> Until:
-    if shard.of > 1:
-        raise InputError("--until needs every replication, so it cannot be used with --shard")
-    of_fits = [*STANDARD_MEASURES, *POOLED, *manifest.definitions["measures"]]
-    known = [*(of_fits if manifest.estimators else []), *manifest.diagnostics]
-    return until._replace(measure=names.choose("measure for --until", until.measure, known))

@@ -6,7 +6,7 @@ worker, give the same bits.
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
@@ -17,13 +17,17 @@ from threadpoolctl import ThreadpoolController
 
 from simstudy.arrays import Bools
 from simstudy.config.scenarios import Scenario
+from simstudy.core.columns import ValueType
 from simstudy.core.errors import describe
 from simstudy.core.streams import streams_for
-from simstudy.runner.batch import Batch, Design
-from simstudy.runner.records import Records
+from simstudy.runner.batch import Batch, SharedDesign
+from simstudy.runner.records import Records, count_rows
 from simstudy.store import parquet
 from simstudy.store.files import Draft
 from simstudy.store.folder import Folder
+from simstudy.store.stamps import Stamp
+from simstudy.usercode import generators
+from simstudy.usercode.supervision import IDLE, Beacon, Call, Supervisor, supervised_by
 
 _USUAL_BYTES = 2**23  # Of a task's rows. It ends early rather than hold twice as much.
 _MOST_BATCH_ENTRIES = 2**21
@@ -35,6 +39,9 @@ class Work(NamedTuple):
     seed: int
     scenarios: tuple[Scenario, ...]
     missing: dict[str, Bools]  # For each table: scenarios by labels
+    stamps: Mapping[str, Stamp] = {}  # For each table: the definitions that its rows are made under
+    column_types: Mapping[str, ValueType] = {}
+    timeout: float | None = None  # Seconds for one call of a user's code
 
     def batches(self) -> Iterator[Batch]:
         together: dict[object, list[int]] = {}
@@ -52,6 +59,8 @@ class Task(NamedTuple):
     replications: list[int]
     seconds: float  # Start no further replication after this long.
     folder: Path | None = None  # If given, the parts are drafted there, which saves sending them.
+    is_retry: bool = False  # Its worker has died or been killed before.
+    lost: Mapping[Call, str] = {}  # The calls that did so, and what to record for each
 
 
 class TaskResult(NamedTuple):
@@ -60,8 +69,8 @@ class TaskResult(NamedTuple):
     seconds: float
     rows: int
     failed: int
-    first_error: str
-    all_failed: bool  # Every fit, or with no estimators every diagnostic
+    first_errors: dict[str, str]  # By estimator, or under `diagnostics`
+    succeeded: set[str]  # The estimators, and the table `diagnostics`, that have a good row
     room_for: int  # How many such replications a task can hold
 
 
@@ -77,41 +86,59 @@ def one_thread() -> AbstractContextManager[object]:
 
 
 def compute(
-    task: Task, explain: Callable[[Exception], str] = describe, lost: str | None = None
+    task: Task, beacon: Beacon, explain: Callable[[Exception], str] = describe
 ) -> tuple[Records, list[int]]:
-    """The rows, and the replications done. With `lost`, record that as every result."""
+    """The rows, and the replications done. `beacon` is kept up to date with the progress."""
     started, work = time.perf_counter(), task.work
     records = Records(work.scenarios, work.missing)
-    batches, design = list(work.batches()), Design(work.scenarios[0].process)
+    supervisor = Supervisor(beacon, task.lost, work.timeout, watches_built_ins=task.is_retry)
+    batches, design = list(work.batches()), SharedDesign(work.scenarios[0].process)
     done = []
-    for replication in task.replications:
-        streams = streams_for(work.seed, replication)
-        design.forget()
-        for batch in batches:
-            if lost:
-                batch.fail(records, replication, lost)
-            else:
-                batch.run(design, streams, records, replication, explain)
-        done.append(replication)
-        if time.perf_counter() - started > task.seconds or records.size > 2 * _USUAL_BYTES:
-            break
+    with supervised_by(supervisor), generators.preserved():
+        for replication in task.replications:
+            beacon.replication = replication
+            streams = streams_for(work.seed, replication)
+            design.forget()
+            for batch in batches:
+                batch.run(design, streams, records, replication, supervisor, explain)
+            done.append(replication)
+            if time.perf_counter() - started > task.seconds or records.size > 2 * _USUAL_BYTES:
+                break
     return records, done
 
 
-def run_task(task: Task, lost: str | None = None) -> TaskResult:
-    started = time.perf_counter()
-    one_thread()  # For good: a worker's other tasks may be running beside this one.
-    records, done = compute(task, lost=lost)
+def run_task(task: Task, beacon: Beacon | None = None) -> TaskResult:
+    started, beacon = time.perf_counter(), Beacon() if beacon is None else beacon
+    one_thread()  # Never undone, since a Dask worker's other tasks may be running beside this one
+    result = _result(task, *compute(task, beacon), started)
+    beacon.replication = IDLE
+    return result
+
+
+def failed_task(task: Task, reason: str) -> TaskResult:
+    """Record `reason` in place of every row."""
+    started, records = time.perf_counter(), Records(task.work.scenarios, task.work.missing)
+    for replication in task.replications:
+        for batch in task.work.batches():
+            batch.fail(records, replication, reason)
+    return _result(task, records, task.replications, started)
+
+
+def _result(task: Task, records: Records, done: list[int], started: float) -> TaskResult:
     tables = records.tables()
-    parts = {table: parquet.encode(rows) for table, rows in tables.items()}
-    if task.folder:
-        folder = Folder(task.folder)
-        parts = {table: folder.draft_part(table, min(done), part) for table, part in parts.items()}
-    errors = [rows["error"] for rows in tables.values() if "error" in rows]
-    failures = [Records.failures(error) for error in errors]
-    count = sum(len(error.codes) for error in errors)
-    first = next((found[0] for found in failures if found), "")
-    all_failed = bool(errors) and len(failures[0]) == len(errors[0].codes)
-    seconds = time.perf_counter() - started
-    failed, room = sum(map(len, failures)), len(done) * _USUAL_BYTES // max(records.size, 1)
-    return TaskResult(parts, done, seconds, count, failed, first, all_failed, room)
+    parts: dict[str, Draft | parquet.Content] = {}
+    for table, rows in tables.items():
+        parts[table] = parquet.encode(rows, task.work.column_types, task.work.stamps.get(table))
+        if task.folder:
+            parts[table] = Folder(task.folder).draft_part(table, min(done), parts[table])
+    counts = count_rows(tables)
+    return TaskResult(
+        parts,
+        done,
+        seconds=time.perf_counter() - started,
+        rows=counts.rows,
+        failed=counts.failed,
+        first_errors=counts.first_errors,
+        succeeded=counts.succeeded,
+        room_for=len(done) * _USUAL_BYTES // max(records.size, 1),
+    )

@@ -1,5 +1,6 @@
 """Keeping rows that were made under different definitions apart."""
 
+import copy
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,9 +18,8 @@ class Conflict(NamedTuple):
 def labels_in_use(folder: Folder) -> set[str]:
     """The estimators that have rows, and the name of each table that has any."""
     used = {f"table {table}" for table in TABLES if folder.parts(table)}
-    for _, rows in folder.read("replications", ["estimator"]):
-        labels = rows["estimator"]
-        used |= {labels.names[code] for code in set(labels.codes.tolist())}
+    for part in folder.read("replications", ["estimator"]):
+        used.update(part.rows["estimator"].present())
     return used
 
 
@@ -29,6 +29,8 @@ def conflicts(old: Manifest, new: Manifest) -> Iterator[Conflict]:
     if old.numerics != new.numerics:
         yield Conflict(f"the numerics' revision was {old.numerics} and is now {new.numerics}")
     before, after = old.definitions, json.loads(json.dumps(new.definitions))
+    if old.format == 1:
+        before = _with_wider_hashes(before, after)
     for name in before["data"].keys() & after["data"].keys():
         if before["data"][name] != after["data"][name]:
             yield Conflict(f"the file or code of {name} has changed")
@@ -42,6 +44,18 @@ def conflicts(old: Manifest, new: Manifest) -> Iterator[Conflict]:
             yield Conflict(_list_difference(kind, before[kind], after[kind]), redo)
 
 
+def _with_wider_hashes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 hashed fewer of a user's files. Its hashes must match; the others are adopted."""
+    widened = copy.deepcopy(before)
+    for name, digests in widened["data"].items():
+        widened["data"][name] = after["data"].get(name, {}) | digests
+    for kind in ("estimators", "measures", "diagnostics"):
+        for label, definition in widened[kind].items():
+            if "code" in definition:
+                definition["code"] = after[kind].get(label, {}).get("code", {}) | definition["code"]
+    return widened
+
+
 def _list_difference(kind: str, before: dict[str, Any], after: dict[str, Any]) -> str:
     if before.keys() != after.keys():
         return f"the {kind} were [{', '.join(before)}] and are now [{', '.join(after)}]"
@@ -52,7 +66,9 @@ def _list_difference(kind: str, before: dict[str, Any], after: dict[str, Any]) -
 def _difference(before: dict[str, Any], after: dict[str, Any]) -> str:
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     if changed == ["code"]:
-        return f"its code has changed, or a value that it uses ({', '.join(after['code'])})"
+        old, new = before.get("code", {}), after.get("code", {})
+        files = [name for name in old | new if old.get(name) != new.get(name)]
+        return f"its code has changed, or a value that it uses ({', '.join(files)})"
 
     def value(side: dict[str, Any], key: str) -> str:
         unset = "the study's" if key == "penalty" else "the default"
@@ -89,4 +105,5 @@ def combined(old: Manifest, new: Manifest) -> Manifest:
         tables=new.tables | old.tables,
         earlier=[row for name, row in earlier.items() if name not in current],
         shards=sorted({*old.shards, *new.shards}),
+        first_format=min(old.first_format, new.first_format),
     )

@@ -16,13 +16,16 @@ from simstudy.store.files import csv_text, inert, replacing
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells, window_span, windows
-from simstudy.store.rows import Labels, Rows, length, take
+from simstudy.store.rows import TEXT, Rows, length, null_column, take
 
 
-def _settings(manifest: Manifest) -> dict[str, Any]:
+def _settings(manifest: Manifest, table: str) -> dict[str, Any]:
+    """Each setting's value in each cell."""
+    scenarios, labels = range(len(manifest.ids)), manifest.labels(table)
+    rows = [manifest.settings_of(scenario, label) for scenario in scenarios for label in labels]
     columns = {}
     for name in manifest.settings:
-        values = [row.get(name) for row in manifest.scenarios]
+        values = [row.get(name) for row in rows]
         kinds = {type(value) for value in values if value is not None}
         if not (kinds and (kinds <= {int, float} or kinds == {bool})):  # Such as `auto` and 0.75
             values = [None if value is None else str(value) for value in values]
@@ -33,21 +36,18 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
 
 
 def _no_rows(names: list[str]) -> Rows:
-    rows: Rows = {
-        name: Labels.of([]) if name in parquet.TEXT else np.zeros(0, int) for name in names
-    }
-    return (
-        rows
-        | {CELL: np.zeros(0, int)}
-        | ({"coef": Sparse.allocate(0, 0)} if "coef" in rows else {})
-    )
+    rows: Rows = {name: null_column(name, 0) for name in names}
+    rows[CELL] = np.zeros(0, int)
+    if "coef" in rows:
+        rows["coef"] = Sparse.allocate(0, 0)
+    return rows
 
 
 def _joined(folder: Folder, manifest: Manifest, table: str) -> Iterator[Any]:
     """Arrow tables with one schema, the first of them empty."""
-    names = list(dict.fromkeys(manifest.tables.get(table, ["replication"]) + folder.columns(table)))
+    names = folder.columns(table) or manifest.tables.get(table, ["replication"])
     names = [name for name in names if name not in ("scenario", "support")]
-    cells, settings = Cells(manifest, table), _settings(manifest)
+    cells, settings = Cells(manifest, table), _settings(manifest, table)
     stored = (
         windows(folder, manifest, table, window_span(cells))
         if table in manifest.current_tables
@@ -55,13 +55,14 @@ def _joined(folder: Folder, manifest: Manifest, table: str) -> Iterator[Any]:
     )
     for rows in chain([_no_rows(names)], stored):
         rows = take(rows, np.lexsort((rows[CELL], rows["replication"])))
-        scenario = pa.array(rows[CELL] // max(len(cells.labels), 1))
+        cell = pa.array(rows[CELL])
         own = parquet.to_arrow(
-            {name: rows.get(name, np.full(length(rows), np.nan)) for name in names}
+            {name: rows.get(name, null_column(name, length(rows))) for name in names},
+            manifest.column_types,
         )
-        columns = {name: values.take(scenario) for name, values in settings.items()}
+        columns = {name: values.take(cell) for name, values in settings.items()}
         for name, column in zip(own.column_names, own.columns, strict=True):
-            columns[name] = column.cast(pa.string()) if name in parquet.TEXT else column
+            columns[name] = column.cast(pa.string()) if name in TEXT else column
         yield pa.table(columns)
 
 
@@ -73,8 +74,7 @@ def export(folder: Folder, manifest: Manifest, table: str, path: Path) -> None:
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".pq": _write_parquet}
     if path.suffix.lower() not in writers:
         raise InputError(f"{path}: the file's name must end in .csv or .parquet")
-    if folder.owns(path):
-        raise InputError(f"{path} belongs to the results folder itself; choose another name")
+    folder.refuse_to_overwrite(path)
     with replacing(path) as file:
         writers[path.suffix.lower()](_joined(folder, manifest, table), file)
 

@@ -25,16 +25,16 @@ def _writing(path: Path) -> Iterator[None]:
 class Draft:
     """A hidden file that is to take the place of `path`. Another process may finish it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: Path | None = None) -> None:
+        """The draft is written in `folder`, or by default beside `path`."""
         self.path = path
-        # Parquet readers skip names that start with a dot.
-        self._hidden = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
+        self._hidden = (folder or path.parent) / f".{path.name[:100]}.{secrets.token_hex(4)}.tmp"
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         try:
             with _writing(self.path):
-                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self._hidden.parent.mkdir(parents=True, exist_ok=True)
                 with self._hidden.open("wb") as file:
                     yield file
         except BaseException:
@@ -47,6 +47,7 @@ class Draft:
             with _writing(self.path):
                 with self._hidden.open("r+b") as file:
                     os.fsync(file.fileno())
+                self.path.parent.mkdir(exist_ok=True)
                 self._hidden.replace(self.path)
         finally:
             self.discard()

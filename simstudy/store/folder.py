@@ -2,32 +2,48 @@
 
 import hashlib
 import io
+import re
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.arrays import Bools, Floats
+from simstudy.arrays import Floats
 from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.store import parquet
 from simstudy.store.files import Draft, csv_text, write_file
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import Rows, length, select
+from simstudy.store.rows import Rows, length, null_column
+from simstudy.store.stamps import Stamp
+from simstudy.version import __version__
 
 TABLES = ("replications", "diagnostics", "paths")
 KEYS = ("scenario", "replication", "estimator")
 
 
+class Part(NamedTuple):
+    """One Parquet file of a table."""
+
+    path: Path
+    rows: Rows
+    stamp: Stamp | None  # Parts of format 1 have none.
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest_file, self._truth_file = path / "study.json", path / "truth.npz"
+        self.manifest_file, self.truth_file = path / "study.json", path / "truth.npz"
+        self.scenarios_file = path / "scenarios.csv"
         self.summary_file, self.summary_cache = path / "summary.csv", path / ".summary.json"
         self.claims_file, self.report_file = path / "claims.csv", path / "report.html"
         self.damaged: dict[Path, None] = {}  # Parts that could not be read
+        self.repeating: set[str] = set()  # Tables in which a reader has met some row twice
 
     @staticmethod
     def find(study: str | Path, parent: Path) -> "Folder":
@@ -51,22 +67,22 @@ class Folder:
 
     def write_manifest(self, manifest: Manifest, directions: Mapping[str, Floats]) -> None:
         """`directions` are the true coefficients at C = 1, by the names that the manifest uses."""
-        known = self.directions() if self._truth_file.exists() else {}
-        if not self._truth_file.exists() or not set(directions) <= set(known):
+        known = self.directions() if self.truth_file.exists() else {}
+        if not self.truth_file.exists() or not set(directions) <= set(known):
             content = io.BytesIO()
             np.savez_compressed(content, allow_pickle=False, **{**known, **directions})
-            write_file(self._truth_file, content.getvalue())
+            write_file(self.truth_file, content.getvalue())
         write_file(self.manifest_file, manifest.to_json())
         text = csv_text(manifest.settings_columns(manifest.scenarios + manifest.earlier))
-        write_file(self.path / "scenarios.csv", text)
+        write_file(self.scenarios_file, text)
 
     def directions(self) -> dict[str, Floats]:
         try:
-            with np.load(self._truth_file, allow_pickle=False) as stored:
+            with np.load(self.truth_file, allow_pickle=False) as stored:
                 return dict(stored)
         except Exception:  # NumPy and zipfile raise many kinds.
             cause = "is missing or damaged; delete it and run the study again to rebuild it"
-            raise InputError(f"{self._truth_file} {cause}") from None
+            raise InputError(f"{self.truth_file} {cause}") from None
 
     def parts(self, table: str) -> list[Path]:
         """In order of their first replication."""
@@ -79,37 +95,40 @@ class Folder:
 
     def read(
         self, table: str, columns: Sequence[str] | None = None, skip: Sequence[str] = ()
-    ) -> Iterator[tuple[Path, Rows]]:
-        for path in self._in_order(table):
+    ) -> Iterator[Part]:
+        """Every part that is whole. The others are listed in `damaged`."""
+        for path in self.parts(table):
             try:
-                yield path, parquet.decode(path, columns, skip)
+                yield _read_part(path, columns, skip)
             except parquet.DamagedPart:
                 self.damaged[path] = None
 
-    def _in_order(self, table: str) -> Iterable[Path]:
-        return self.parts(table)
-
     def draft_part(self, table: str, first_replication: int, content: parquet.Content) -> Draft:
-        name = f"part-{first_replication:08d}-{secrets.token_hex(8)}.parquet"
-        with (draft := Draft(self.path / table / name)).open() as file:
+        """Some readers open every file in a table's folder, so drafts are written outside it."""
+        name = f"part-{first_replication:08d}-{secrets.token_hex(8)}-{_checksum(content)}.parquet"
+        with (draft := Draft(self.path / table / name, self.path)).open() as file:
             file.write(content)
         return draft
 
+    def rewrite(self, part: Part, types: parquet.ColumnTypes) -> None:
+        """Replace a part's file by these rows. A crash in between leaves rows twice, not lost."""
+        if length(part.rows):
+            table, first = part.path.parent.name, self.first_replication(part.path)
+            self.draft_part(table, first, parquet.encode(part.rows, types, part.stamp)).finish()
+        part.path.unlink()
+
     def set_aside_damaged(self) -> list[Path]:
-        """Hide unreadable parts from every reader, without deleting them."""
+        """Move unreadable parts out of every reader's way, without deleting them."""
         damaged = list(self.damaged)
         self.damaged.clear()
         for path in damaged:
-            path.replace(path.with_name(f".{path.name}.damaged"))
+            self._set_aside(path)
         return damaged
 
-    def keep_only(self, table: str, keeps: Callable[[Rows], Bools]) -> None:
-        for path, rows in self.read(table):
-            remaining = select(rows, keeps(rows))
-            if length(remaining) == 0:
-                path.unlink()
-            elif remaining is not rows:
-                write_file(path, parquet.encode(remaining))
+    def _set_aside(self, path: Path) -> None:
+        (self.path / "damaged").mkdir(exist_ok=True)
+        name = path.name.removeprefix(".").removesuffix(".damaged")
+        path.replace(self.path / "damaged" / f"{path.parent.name}-{name}.damaged")
 
     def clear(self, tables: Sequence[str] = TABLES) -> None:
         for table in tables:
@@ -120,36 +139,49 @@ class Folder:
         """Delete everything that simstudy wrote here, and nothing else."""
         self.clear()
         derived = (self.summary_file, self.summary_cache, self.claims_file, self.report_file)
-        for path in (*derived, self.manifest_file, self._truth_file):
+        for path in (*derived, self.manifest_file, self.truth_file):
             path.unlink(missing_ok=True)
 
     def remove_leftovers(self) -> None:
         """Drafts that no one will finish. Call it only when no other run is writing."""
-        for table in TABLES:
+        for path in self.path.glob(".part-*.tmp"):
+            path.unlink(missing_ok=True)
+        for table in TABLES:  # Format 1 kept drafts and damaged parts among the others.
             for path in (self.path / table).glob(".part-*.tmp"):
                 path.unlink(missing_ok=True)
+            for path in (self.path / table).glob(".part-*.damaged"):
+                self._set_aside(path)
 
-    def owns(self, path: Path) -> bool:
-        """Whether writing to `path` would damage this folder."""
-        path, root = path.resolve(), self.path.resolve()
-        own = ("summary.csv", "scenarios.csv", "claims.csv")
-        return path in [root / name for name in own] or path.parent in [
-            root / name for name in TABLES
-        ]
+    def refuse_to_overwrite(self, path: Path) -> None:
+        """Raise if writing to `path` would damage this folder."""
+        files = (
+            self.manifest_file,
+            self.truth_file,
+            self.scenarios_file,
+            self.summary_file,
+            self.claims_file,
+        )
+        is_own_file = path.resolve() in [file.resolve() for file in files]
+        if is_own_file or path.resolve().parent in [self.path.resolve() / name for name in TABLES]:
+            raise InputError(f"{path} belongs to the results folder itself; choose another name")
 
     def columns(self, table: str) -> list[str]:
         """Of all the parts together. A user's estimator may record numbers that others do not."""
         return list(dict.fromkeys(chain(*map(parquet.column_names, self.parts(table)))))
 
-    def align_columns(self, table: str) -> list[str]:
+    def align_columns(self, table: str, types: parquet.ColumnTypes) -> list[str]:
         """Give every part the same columns, since other readers go by the first part's."""
         everything = self.columns(table)
         for path in self.parts(table):
             if 0 < len(parquet.column_names(path)) < len(everything):
-                rows = parquet.decode(path)
-                null = np.full(length(rows), np.nan)
-                whole = {name: rows.get(name, null) for name in everything if name != "support"}
-                write_file(path, parquet.encode(whole))
+                with suppress(parquet.DamagedPart):  # It is not to be given a new checksum.
+                    part = _read_part(path)
+                    count = length(part.rows)
+                    rows = {
+                        name: part.rows.get(name, null_column(name, count)) for name in everything
+                    }
+                    rows.pop("support", None)
+                    self.rewrite(part._replace(rows=rows), types)
         return everything
 
     def fingerprint(self) -> str:
@@ -158,4 +190,18 @@ class Folder:
         states = [
             (path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in parts
         ]
-        return hashlib.sha256(self.manifest_file.read_bytes() + repr(states).encode()).hexdigest()
+        sources = self.manifest_file.read_bytes() + repr([__version__, states]).encode()
+        return hashlib.sha256(sources).hexdigest()
+
+
+def _checksum(content: parquet.Content) -> str:
+    """Parquet's own checksums leave out the pages' headers and the file's footer."""
+    return f"{zlib.crc32(content):08x}"
+
+
+def _read_part(path: Path, columns: Sequence[str] | None = None, skip: Sequence[str] = ()) -> Part:
+    content = path.read_bytes()
+    expected = re.match(r"part-\d+-[0-9a-f]+-([0-9a-f]{8})", path.name)  # Format 1 has none.
+    if expected and expected[1] != _checksum(content):
+        raise parquet.DamagedPart
+    return Part(path, *parquet.decode(content, columns, skip))

@@ -1,13 +1,14 @@
 """study.json: what a results folder holds, and under which definitions."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
+from simstudy.core.columns import ValueType
 from simstudy.core.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Manifest:
     tables: dict[str, list[str]]  # Each table's columns
     earlier: list[dict[str, Any]] = field(default_factory=list)  # Scenarios of earlier runs
     shards: list[str] = field(default_factory=list)
+    revisions: dict[str, int] = field(default_factory=dict)  # Of the estimators that have any
+    rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # See `settings_of`.
+    column_types: dict[str, ValueType] = field(default_factory=dict)  # The others are floats.
+    first_format: int = FORMAT  # Of the oldest part that the folder may hold
+    format: int = FORMAT  # Of the study.json that this was read from
 
     @cached_property
     def ids(self) -> list[str]:
@@ -46,6 +52,20 @@ class Manifest:
     def settings_columns(self, rows: list[dict[str, Any]]) -> list[list[Any]]:
         """Each setting's name, and then its value in each of these scenarios."""
         return [[name, *(row.get(name) for row in rows)] for name in self.settings]
+
+    def settings_of(self, scenario: int, estimator: str) -> dict[str, Any]:
+        """A scenario's settings, with the penalty rule that this estimator ran under.
+
+        A column that tells the scenarios apart stays as it is.
+        """
+        rule = self.rules.get(estimator, {})
+        own = {name: value for name, value in rule.items() if name in self._constant_settings}
+        return self.scenarios[scenario] | own if own else self.scenarios[scenario]
+
+    @cached_property
+    def _constant_settings(self) -> set[str]:
+        first, rows = self.scenarios[0], self.scenarios
+        return {name for name in first if all(row.get(name) == first[name] for row in rows)}
 
     @property
     def current_tables(self) -> list[str]:
@@ -62,7 +82,7 @@ class Manifest:
         return 1 if table == "paths" else self.replications
 
     def to_json(self) -> str:
-        entries = {"format": FORMAT, **asdict(self)}
+        entries = {"format": FORMAT} | asdict(replace(self, format=FORMAT))
         lines = [f" {json.dumps(key)}: {_compact(value)}" for key, value in entries.items()]
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -75,6 +95,8 @@ class Manifest:
                     f"{source} has format {entries['format']}, written by a newer simstudy; this "
                     f"one reads up to format {FORMAT}. Upgrade simstudy to open it."
                 )
+            if entries["format"] == 1:
+                entries = _from_format_1(entries)
             return Manifest(**{item.name: entries[item.name] for item in fields(Manifest)})
         except InputError:
             raise
@@ -83,6 +105,20 @@ class Manifest:
                 f"{source} is damaged ({type(error).__name__}: {error}); restore it, or run the "
                 "study with --fresh"
             ) from None
+
+
+def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
+    """It recorded no revisions, and an estimator's own rule only in its definition."""
+    rules = {}
+    for label, definition in entries["definitions"]["estimators"].items():
+        if own := definition.get("penalty"):
+            rules[label] = {f"penalty_{name}": own[name] for name in own if name != "kind"}
+            if "kind" in own:
+                options = [name for name in entries["scenarios"][0] if name.startswith("penalty_")]
+                rules[label] = dict.fromkeys(options) | rules[label] | {"penalty": own["kind"]}
+    types = dict.fromkeys(["selected", "true_positives", "false_positives"], "count")
+    types["exact_support"] = "event"
+    return entries | {"revisions": {}, "rules": rules, "column_types": types, "first_format": 1}
 
 
 def _compact(value: Any) -> str:

@@ -9,13 +9,15 @@ from simstudy.store import parquet
 from simstudy.store.compatibility import combined, conflicts
 from simstudy.store.folder import TABLES, Folder
 from simstudy.store.manifest import Manifest
-from simstudy.store.reading import Stored
+from simstudy.store.ownership import check_ownership
+from simstudy.store.reading import Stored, own_parts
 from simstudy.store.rows import length, select
 
 
 def joint_manifest(out: Folder, sources: Sequence[Folder]) -> Manifest:
     """Refuses folders that are not parts of one study."""
     folders = [*sources, out] if out.manifest_file.exists() else sources
+    check_ownership(out)
     if not out.manifest_file.exists() and any(map(out.parts, TABLES)):
         raise InputError(f"{out.path} has rows but no study.json to say how they were made")
     joint = folders[0].manifest()
@@ -26,6 +28,8 @@ def joint_manifest(out: Folder, sources: Sequence[Folder]) -> Manifest:
             differences.append("their scenarios differ")
         if (set(other.estimators), other.diagnostics) != (set(joint.estimators), joint.diagnostics):
             differences.append("their estimators or diagnostics differ")
+        if other.revisions != joint.revisions:
+            differences.append("some estimators were computed by different versions of simstudy")
         if differences:
             raise InputError(
                 f"{folders[0].path} and {folder.path} disagree: {'; '.join(differences)}"
@@ -45,9 +49,13 @@ def merge_into(out: Folder, sources: Sequence[Folder], manifest: Manifest) -> No
         stored = Stored(out, manifest, table)
         out.set_aside_damaged()
         for source in sources:
-            for path, rows in source.read(table):
+            for path, rows, stamp in own_parts(source, table):
                 new = select(rows, (stored.cells.of(rows) >= 0) & ~stored.has(rows))
                 if length(new):
-                    content = path.read_bytes() if new is rows else parquet.encode(new)
+                    content = (
+                        path.read_bytes()
+                        if new is rows
+                        else parquet.encode(new, manifest.column_types, stamp)
+                    )
                     out.draft_part(table, source.first_replication(path), content).finish()
                     stored.add(new)

@@ -4,7 +4,7 @@ Arrow arrays are made straight from NumPy's buffers: pyarrow's own converters im
 would take longer than a small study.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.arrays import Bools, Sparse
-from simstudy.store.rows import Labels, Rows
+from simstudy.core.columns import ValueType
+from simstudy.store.rows import TEXT, Labels, Rows
+from simstudy.store.stamps import Stamp
 
-TEXT = ("scenario", "estimator", "error")
-_WHOLE = ("replication", "selected", "true_positives", "false_positives")
+_ARROW_TYPES: dict[ValueType, Any] = {
+    "number": pa.float64(),
+    "count": pa.int32(),
+    "event": pa.bool_(),
+}
+_STAMP_KEY = b"simstudy"
 _DTYPES = {pa.int32(): np.int32, pa.float64(): np.float64}
 
 
+ColumnTypes = Mapping[str, ValueType]
 Content = Any  # Bytes, or an Arrow buffer, which can stand for them and saves a copy
 
 
@@ -54,7 +61,8 @@ def _lists(indptr: Any, values: Any, valid: Bools) -> Any:
     return pa.Array.from_buffers(pa.list_(values.type), len(valid), buffers, children=[values])
 
 
-def to_arrow(rows: Rows) -> Any:
+def to_arrow(rows: Rows, types: ColumnTypes) -> Any:
+    """A column of numbers with no entry in `types` holds floats."""
     arrays = {}
     for name, column in rows.items():
         if isinstance(column, Labels):
@@ -64,25 +72,28 @@ def to_arrow(rows: Rows) -> Any:
             arrays["support"] = _lists(column.indptr, _primitive(pa.int32(), column.support), valid)
             arrays["coef"] = _lists(column.indptr, _primitive(pa.float64(), column.coef), valid)
         else:
-            kind = pa.int32() if name in _WHOLE else pa.float64()
-            kind = pa.bool_() if name == "exact_support" else kind
+            kind = pa.int32() if name == "replication" else _ARROW_TYPES[types.get(name, "number")]
             arrays[name] = _primitive(kind, column, np.isfinite(column))
     return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
 
 
-def encode(rows: Rows) -> Content:
+def encode(rows: Rows, types: ColumnTypes, stamp: Stamp | None) -> Content:
     """Floats do not compress, and everything else is small once it has a dictionary."""
-    sink = pa.BufferOutputStream()
-    pq.write_table(
-        to_arrow(rows),
+    sink, table = pa.BufferOutputStream(), to_arrow(rows, types)
+    counts = [field.name for field in table.schema if field.type == pa.int32()]
+    with pq.ParquetWriter(
         sink,
+        table.schema,
         compression="none",
-        use_dictionary=[*TEXT, *_WHOLE, "support.list.element"],
+        use_dictionary=[*TEXT, *counts, "support.list.element"],
         write_statistics=["replication"],
         store_schema=False,  # So that other programs read plain text, not categories
         write_page_checksum=True,
         write_batch_size=2**14,
-    )
+    ) as writer:
+        writer.write_table(table)
+        if stamp:
+            writer.add_key_value_metadata({_STAMP_KEY: stamp.to_json()})
     return sink.getvalue()
 
 
@@ -103,29 +114,35 @@ def _values(array: Any, null: float = np.nan) -> Any:
 
 
 def decode(
-    source: Path | bytes, columns: Sequence[str] | None = None, skip: Sequence[str] = ()
-) -> Rows:
+    content: Content, columns: Sequence[str] | None = None, skip: Sequence[str] = ()
+) -> tuple[Rows, Stamp | None]:
     """Read the given columns, or all but those to `skip`."""
     try:
-        content = pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(str(source))
-        with content:
-            metadata = pq.read_metadata(content)
-            names = metadata.schema.to_arrow_schema().names
-            text = [name for name in TEXT if name in names]
-            file = pq.ParquetFile(
-                content,
-                metadata=metadata,
-                read_dictionary=text,
-                page_checksum_verification=True,
-                pre_buffer=False,
-            )
-            wanted = [name for name in names if name in (columns or names) and name not in skip]
-            table = file.read(wanted, use_threads=False).unify_dictionaries()
-    except (FileNotFoundError, PermissionError):
-        raise
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        source = pa.BufferReader(content)
+        metadata = pq.read_metadata(source)
+        schema = metadata.schema.to_arrow_schema()
+        file = pq.ParquetFile(
+            source,
+            metadata=metadata,
+            read_dictionary=[field.name for field in schema if field.type == pa.string()],
+            page_checksum_verification=True,
+            pre_buffer=False,
+        )
+        wanted = [name for name in columns or schema.names if name in schema.names]
+        table = file.read([name for name in wanted if name not in skip], use_threads=False)
+        table = table.unify_dictionaries().rename_columns(_names_in(table.schema))
+        stamp = (metadata.metadata or {}).get(_STAMP_KEY)
+        return _from_arrow(table), stamp and Stamp.from_json(stamp)
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise DamagedPart(str(error)) from None
-    return _from_arrow(table)
+
+
+def _names_in(schema: Any) -> list[str]:
+    """In format 1, `warning` could be one of a user's numbers."""
+    return [
+        "own_warning" if (field.name, field.type) == ("warning", pa.float64()) else field.name
+        for field in schema
+    ]
 
 
 def _from_arrow(table: Any) -> Rows:
@@ -148,6 +165,6 @@ def _from_arrow(table: Any) -> Rows:
 def column_names(path: Path) -> list[str]:
     """Empty for a damaged part."""
     try:
-        return list(pq.read_schema(path).names)
+        return _names_in(pq.read_schema(path))
     except (pa.ArrowException, OSError):
         return []

@@ -5,12 +5,39 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from simstudy.arrays import Bools, Ints
-from simstudy.store.folder import KEYS, Folder
+from simstudy.core.errors import InputError
+from simstudy.store.folder import KEYS, Folder, Part
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows, length, select, stack, take
+from simstudy.store.stamps import digests_of
 
 CELL = "\0cell"  # A column that readers add, under a name that no label can have
 _ROWS_PER_WINDOW = 2**13
+
+
+def own_parts(
+    folder: Folder,
+    table: str,
+    columns: Sequence[str] | None = None,
+    skip: Sequence[str] = (),
+    ignored: Sequence[str] = (),
+) -> Iterator[Part]:
+    """The table's parts. One that another study made is refused, but for `ignored` estimators."""
+    if not folder.parts(table):
+        return
+    manifest = folder.manifest()
+    expected = digests_of(manifest, table)
+    for part in folder.read(table, columns, skip):
+        if part.stamp:
+            difference = part.stamp.difference_from(expected, ignored)
+        else:
+            difference = None if manifest.first_format == 1 else "it has no record of its making"
+        if difference:
+            raise InputError(
+                f"{part.path} belongs to another study than {folder.manifest_file} ({difference}); "
+                "move it out of the folder, or run with --fresh"
+            )
+        yield part
 
 
 class Cells:
@@ -38,7 +65,7 @@ class Stored:
     ) -> None:
         self.cells = Cells(manifest, table)
         self.bits = np.zeros((self.cells.replications, -(-self.cells.count // 8)), np.uint8)
-        for _, rows in () if table in ignored else folder.read(table, KEYS):
+        for _, rows, _ in [] if table in ignored else own_parts(folder, table, KEYS, (), ignored):
             if ignored and "estimator" in rows:
                 rows = select(rows, rows["estimator"].positions(dict.fromkeys(ignored, 0)) < 0)
             self.add(rows)
@@ -77,15 +104,27 @@ def windows(
     cells = Cells(manifest, table)
     waiting: list[Rows] = []
     drained = 0
-    for path, rows in folder.read(table, skip=skip):
+
+    def each_once(rows: Rows) -> Rows:
+        """Copying one results folder over another leaves two parts with the same row."""
+        keys = rows["replication"] % span * cells.count + rows[CELL]
+        if table == "paths":  # A row for each knot
+            keys = np.unique([keys, rows["lam"]], axis=1, return_inverse=True)[1].ravel()
+        if np.bincount(keys).max() == 1:
+            return rows
+        folder.repeating.add(table)
+        return take(rows, np.sort(np.unique(keys, return_index=True)[1]))
+
+    for path, rows, _ in own_parts(folder, table, None, skip):
         # No later part starts before this one, so the spans before its start are complete.
         if (limit := folder.first_replication(path) // span * span) > drained:
-            yield from _drain(waiting, span, drained := limit)
+            drained = limit
+            yield from map(each_once, _drain(waiting, span, limit))
         rows[CELL] = cells.of(rows)
         rows = select(rows, rows[CELL] >= 0)
         if length(rows):
             waiting.append(_in_order(rows))
-    yield from _drain(waiting, span, cells.replications)
+    yield from map(each_once, _drain(waiting, span, cells.replications))
 
 
 def window_span(cells: Cells) -> int:

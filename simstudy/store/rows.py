@@ -1,6 +1,6 @@
 """Tables in memory, as NumPy arrays. Numbers are floats, with NaN for null."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,12 +26,21 @@ class Labels(NamedTuple):
         index = {name: code for code, name in enumerate(names)}
         return Labels(np.concatenate([part.positions(index) for part in parts]), names)
 
-    def take(self, rows: Ints | slice) -> "Labels":
+    def take(self, rows: Ints | Bools | slice) -> "Labels":
         return Labels(self.codes[rows], self.names)
 
     def positions(self, index: Mapping[str, int]) -> Ints:
         """Each row's number in `index`, or -1."""
         return np.array([*(index.get(name, -1) for name in self.names), -1], np.int32)[self.codes]
+
+    def where(self, test: Callable[[str], bool]) -> Bools:
+        """Which rows have a text that passes the test."""
+        return np.array([*map(test, self.names), False])[self.codes]
+
+    def present(self) -> list[str]:
+        """The texts that some row has."""
+        counts = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        return [name for name, count in zip(self.names, counts, strict=True) if count]
 
     def texts(self) -> list[str | None]:
         names = [*self.names, None]
@@ -40,6 +49,12 @@ class Labels(NamedTuple):
 
 # Each column is an array, Labels, or (for `coef`, which includes `support`) Sparse.
 Rows = dict[str, Any]
+
+TEXT = ("scenario", "estimator", "error", "warning")
+
+
+def null_column(name: str, rows: int) -> Any:
+    return Labels(np.full(rows, -1, np.int32), []) if name in TEXT else np.full(rows, np.nan)
 
 
 def length(rows: Rows) -> int:
@@ -58,12 +73,14 @@ def select(rows: Rows, keeps: Bools) -> Rows:
 
 
 def stack(parts: Sequence[Rows]) -> Rows:
-    """A column of numbers that some parts lack is null there."""
+    """A column that some parts lack is null there."""
     if len(parts) == 1:
         return parts[0]
     stacked = {}
     for name in dict.fromkeys(name for part in parts for name in part):
-        columns = [part[name] if name in part else np.full(length(part), np.nan) for part in parts]
+        columns = [
+            part[name] if name in part else null_column(name, length(part)) for part in parts
+        ]
         join = np.concatenate if isinstance(columns[0], np.ndarray) else type(columns[0]).stack
         stacked[name] = join(columns)
     return stacked

@@ -1,0 +1,1 @@
+"""Where tasks run: in this process, in local processes on joblib's loky, or on a Dask cluster."""

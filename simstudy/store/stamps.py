@@ -1,0 +1,58 @@
+"""What each part records about the definitions that its rows were made under."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from simstudy.store.manifest import Manifest
+
+
+class Stamp(NamedTuple):
+    digests: dict[str, str]  # Under names that a message can use, such as "the seed"
+    revisions: dict[str, int]  # Of the estimators that have any
+
+    def to_json(self) -> str:
+        return json.dumps(self._asdict())
+
+    @staticmethod
+    def from_json(content: bytes) -> "Stamp":
+        entries = json.loads(content)
+        return Stamp(entries["digests"], entries["revisions"])
+
+    def without(self, estimators: Sequence[str]) -> "Stamp":
+        gone = set(map(_estimator, estimators))
+        digests = {name: digest for name, digest in self.digests.items() if name not in gone}
+        return self._replace(digests=digests)
+
+    def difference_from(self, expected: dict[str, str], ignored: Sequence[str]) -> str | None:
+        for name, digest in self.without(ignored).digests.items():
+            if expected.get(name, digest) != digest:
+                return f"they differ in {name}"
+        return None
+
+
+def digests_of(
+    manifest: Manifest, table: str, estimators: Sequence[str] | None = None
+) -> dict[str, str]:
+    """Of all that a table's rows depend on, beyond their scenario; by default, every estimator."""
+    definitions = manifest.definitions
+    parts: dict[str, Any] = {"the seed": manifest.seed, "the random streams": manifest.numerics}
+    for name, digests in definitions["data"].items():
+        parts[f"the file or code of {name}"] = digests
+    if table == "diagnostics":
+        parts["the diagnostics"] = definitions["diagnostics"]
+    if table == "replications":
+        for label, definition in definitions["measures"].items():
+            parts[f"the measure '{label}'"] = definition
+        for label in definitions["estimators"] if estimators is None else estimators:
+            parts[_estimator(label)] = definitions["estimators"][label]
+    return {name: _digest(value) for name, value in parts.items()}
+
+
+def _estimator(label: str) -> str:
+    return f"the estimator '{label}'"
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simstudy import InputError
-from simstudy.core.tables import read_table
+from simstudy.data.tables.options import TableOptions
+from simstudy.data.tables.reader import read_table
 
 VALUES = [[1.5, -2, 30], [4.25, 5, 0.6], [7, 8.125, 9], [1, 0, 2.5]]
 CLEAN = "y,a,b\n1.5,-2,30\n4.25,5,0.6\n7,8.125,9\n1,0,2.5\n"
@@ -19,7 +20,7 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 def read(text, drop=()):
     path = Path(f"{len(list(Path().iterdir()))}.csv")
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_table(path, drop)
+    return read_table(path, TableOptions(drop=drop))
 
 
 def with_first_column(header, cells):

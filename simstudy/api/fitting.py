@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simstudy.api.array_inputs import as_vector, new_rows, observations
 from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.config.methods import Method, read_entries
 from simstudy.config.nodes import from_python
@@ -16,7 +17,6 @@ from simstudy.config.single import method_for
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, SimstudyError
 from simstudy.core.memo import Memo
-from simstudy.core.names import listing
 from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.fits import Jobs, report
@@ -24,42 +24,102 @@ from simstudy.estimators.paths import path_in_original_units
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.solver import solve_lasso
 
-_MOST_SPARE = 100_000  # Entries of X, or of its Gram matrix
+_MOST_SPARE = 100_000  # Work space is kept if X and its Gram matrix have no more entries
 
 
 @dataclass(frozen=True)
 class Fit:
-    """One fit, on the columns' own scale."""
+    """One fit, on the columns' own scale. `simstudy.fit` returns it.
+
+    Attributes
+    ----------
+    estimator : str
+        The estimator's label.
+    coef : ndarray of shape (p,)
+        The coefficients, in the order of the columns of X.
+    intercept : float
+        0 for a fit without one.
+    lam : float
+        The penalty. NaN for an estimator that has none.
+    sigma_hat : float
+        The estimate of the noise's standard deviation.
+    se : ndarray of shape (p,) or None
+        Standard errors, where the estimator gives any. NaN for the other columns.
+    columns : tuple of str or None
+        The names of the columns, if X was a DataFrame.
+    support : ndarray of int
+        The positions of the non-zero coefficients.
+
+    Examples
+    --------
+    >>> import numpy as np, simstudy
+    >>> X = np.random.default_rng(0).normal(size=(50, 4))
+    >>> fit = simstudy.fit(X, 1 + 3 * X[:, 2], penalty={"kind": "fixed", "value": 10})
+    >>> fit.support.tolist(), round(fit.intercept, 6), fit.lam
+    ([2], 1.0, 10.0)
+    """
 
     estimator: str
     coef: Floats
     intercept: float
-    lam: float  # NaN for an estimator with no penalty
+    lam: float
     sigma_hat: float
-    se: Floats | None = None  # Where the estimator gives standard errors; NaN for the other columns
+    se: Floats | None = None
     columns: tuple[str, ...] | None = None
 
     @property
     def support(self) -> Ints:
+        """The positions of the non-zero coefficients."""
         return self.coef.nonzero()[0]
 
     def predict(self, X: ArrayLike) -> Floats:
-        """A DataFrame's columns are matched by name, if the fit was to one."""
-        if self.columns and hasattr(X, "columns"):
-            given = {str(name): index for index, name in enumerate(X.columns)}
-            if absent := [name for name in self.columns if name not in given]:
-                raise InputError(f"X lacks the columns {listing(absent)}")
-            if tuple(map(str, X.columns)) != self.columns:
-                X = np.asarray(X)[:, [given[name] for name in self.columns]]
-        return np.asarray(X, float) @ self.coef + self.intercept
+        """Predict the response at new rows.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, p) or (p,)
+            Several rows, or one. If the fit was to a DataFrame, the columns of a DataFrame and
+            the labels of a Series are matched by name, and any others are ignored.
+
+        Returns
+        -------
+        ndarray of shape (m,), or a float for one row
+            NaN for a row with a missing or masked value.
+
+        Examples
+        --------
+        >>> import pandas as pd, simstudy
+        >>> X = pd.DataFrame({"a": [1, 2, 3, 4, 5], "b": [1, 0, 0, 1, 0]})
+        >>> fit = simstudy.fit(X, 2 * X["a"], penalty={"kind": "fixed", "value": 1})
+        >>> fit.predict(pd.DataFrame({"b": [0, 1], "a": [10, 20]})).round(6).tolist()
+        [20.0, 40.0]
+        """
+        return new_rows(X, len(self.coef), self.columns) @ self.coef + self.intercept
 
 
 @dataclass(frozen=True)
 class LassoPath:
-    """The lasso at falling penalties. Between two knots it is linear in the penalty."""
+    """The lasso at falling penalties. Between two knots it is linear in the penalty.
+
+    Attributes
+    ----------
+    lams : ndarray of shape (k,)
+        The penalties, from the largest down.
+    coefs : ndarray of shape (k, p)
+        A row of coefficients for each penalty, on the columns' own scale.
+    intercepts : ndarray of shape (k,)
+        The intercept for each penalty.
+
+    Examples
+    --------
+    >>> import simstudy
+    >>> path = simstudy.lasso_path([[1], [2], [2]], [3, 6, 6], intercept=False, standardize=False)
+    >>> path.lams.round(6).tolist(), path.coefs.round(6).tolist()
+    ([54.0, 0.0], [[0.0], [3.0]])
+    """
 
     lams: Floats
-    coefs: Floats  # A row per penalty
+    coefs: Floats
     intercepts: Floats
 
 
@@ -75,13 +135,54 @@ def fit(
     seed: int = 0,
     **options: Any,
 ) -> Fit:
-    """Fit one estimator. It and `penalty` are written as in a config; `options` are its own.
+    """Fit one estimator to one data set.
 
-    `sigma` is the noise level for rules with `sigma: known`. `seed` drives simulated quantiles and
-    the folds of cross-validation.
+    Parameters
+    ----------
+    X : array_like of shape (n, p)
+        The predictors, as numbers. Missing or masked values, categories and dates are refused.
+    y : array_like of shape (n,)
+        The response. If X and y both have a pandas index, their rows are matched by label.
+    estimator : str, dict, function or object, default "post_lasso"
+        As in a config: a kind, a dict of `kind` and options, or your own code.
+    penalty : str or dict, optional
+        The rule that chooses the penalty, as in a config: "cv", or {"kind": "fixed", "value": 2}.
+        By default, the estimator's own rule.
+    intercept : bool, default True
+        Whether to fit an unpenalised intercept.
+    standardize : bool, default True
+        Whether the penalty applies to columns scaled to mean square 1. The coefficients are on
+        the columns' own scale either way.
+    sigma : float, optional
+        The noise's standard deviation, for rules with `sigma: known`.
+    seed : int, default 0
+        Drives simulated quantiles and the folds of cross-validation.
+    **options
+        The estimator's options. `keep` and `target` take column names, or positions from 0.
+
+    Returns
+    -------
+    Fit
+
+    Raises
+    ------
+    InputError
+        If the data or an option cannot be used.
+
+    Examples
+    --------
+    >>> import numpy as np, simstudy
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 300))
+    >>> y = 3 * X[:, 0] - 2 * X[:, 1] + rng.normal(size=100)
+    >>> fit = simstudy.fit(X, y, "post_lasso")
+    >>> fit.support.tolist(), fit.coef[fit.support].round().tolist()
+    ([0, 1], [3.0, -2.0])
     """
     entry = dict(estimator) if isinstance(estimator, Mapping) else {"kind": estimator}
-    entry |= options | ({} if penalty is None else {"penalty": penalty})
+    entry |= options
+    if penalty is not None:
+        entry["penalty"] = penalty
     with _Posed(X, y, intercept, standardize) as problem:
         layout = problem.columns.layout
         try:
@@ -102,7 +203,9 @@ def _method(entry: dict[str, Any], layout: Layout) -> Method:
 def _remembered_method(entry: str, layout: Layout) -> Method | None:
     """Reading the options takes longer than a small fit, and loops repeat them."""
     options = json.loads(entry)
-    return None if ":" in str(options.get("kind")) else _method(options, layout)  # Files change.
+    if ":" in str(options.get("kind")):  # Code in a file may change between calls.
+        return None
+    return _method(options, layout)
 
 
 def lasso_path(
@@ -112,12 +215,38 @@ def lasso_path(
     standardize: bool = True,
     lams: ArrayLike | None = None,
 ) -> LassoPath:
-    """The minimisers of RSS + lambda * |b|_1 at every knot down to 0, or at the given `lams`."""
+    """Compute the minimisers of RSS + lambda * |b|_1 as lambda falls.
+
+    Parameters
+    ----------
+    X : array_like of shape (n, p)
+        The predictors, as for `fit`.
+    y : array_like of shape (n,)
+        The response, as for `fit`.
+    intercept : bool, default True
+        Whether to fit an unpenalised intercept.
+    standardize : bool, default True
+        Whether the penalty applies to columns scaled to mean square 1.
+    lams : array_like, optional
+        The penalties, in any order. By default, every knot of the path down to 0.
+
+    Returns
+    -------
+    LassoPath
+
+    Examples
+    --------
+    >>> import simstudy
+    >>> X, y = [[1, 0], [0, 1]], [3, 2]
+    >>> path = simstudy.lasso_path(X, y, intercept=False, standardize=False, lams=[2, 5])
+    >>> path.lams.tolist(), path.coefs.round(6).tolist()
+    ([5.0, 2.0], [[0.5, 0.0], [2.0, 1.0]])
+    """
     with _Posed(X, y, intercept, standardize) as problem:
         if lams is None:
             penalties, sparse = path_in_original_units(problem, 0)
         else:
-            penalties, sparse = _on_grid(problem, _numbers(lams, "lams", 1))
+            penalties, sparse = _on_grid(problem, as_vector(lams, "lams"))
     coefs = sparse.to_dense(problem.p)
     shifts = np.bincount(
         sparse.owners, sparse.coef * problem.columns.means[sparse.support], len(coefs)
@@ -150,32 +279,13 @@ def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int)
     return Fit(method.label, coef, *numbers, se, problem.columns.layout.names)
 
 
-def _numbers(values: ArrayLike, name: str, dimensions: int) -> Floats:
-    try:
-        array = np.asarray(values).astype(
-            float, casting="unsafe" if np.isrealobj(values) else "safe", copy=False
-        )
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a dense array of real numbers: {error}") from None
-    if array.ndim == 3 - dimensions and (dimensions == 2 or array.shape[1] == 1):  # One column
-        array = array.reshape((-1, 1)[:dimensions])
-    if array.ndim != dimensions or array.size == 0:
-        raise InputError(
-            f"{name} must be a {('vector', 'matrix')[dimensions - 1]}, not of shape {array.shape}"
-        )
-    return array
-
-
 class _Posed:
     """The checked problem. A small one leaves its work space to the next call, as in a loop."""
 
     _spare: ClassVar[dict[tuple[int, ...], Memo]] = {}
 
     def __init__(self, X: ArrayLike, y: ArrayLike, intercept: bool, standardize: bool) -> None:
-        matrix, vector = _numbers(X, "X", 2), _numbers(y, "y", 1)
-        if len(matrix) != len(vector):
-            raise InputError(f"X has {len(matrix)} rows but y has {len(vector)}")
-        labels = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
+        matrix, vector, labels = observations(X, y)
         storage = self._spare.pop(matrix.shape, None)  # Taken out, so that no other call shares it
         columns = Columns(matrix.T, bool(intercept), bool(standardize), labels, storage)
         self._problem = Problem(columns, vector.copy()[None])

@@ -17,13 +17,15 @@ from simstudy.config.single import fit_settings, method_for
 from simstudy.core import names
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError
-from simstudy.core.tables import read_table
+from simstudy.data.tables.reader import read_table
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.problem import Problem
 
 
 @dataclass(frozen=True)
 class TableFits:
+    """Several estimators' fits to one table."""
+
     response: str
     names: tuple[str, ...]
     rows: int
@@ -47,21 +49,19 @@ class TableFits:
 
     def as_dict(self) -> dict[str, Any]:
         """By estimator."""
-        return {
-            one.estimator: {
-                "intercept": one.intercept,
-                "coef": dict(zip(self.names, one.coef.tolist(), strict=True)),
-                "selected": [self.names[column] for column in one.support],
-                "lam": one.lam,
-                "sigma_hat": one.sigma_hat,
-            }
-            | (
-                {}
-                if one.se is None
-                else {"se": dict(zip(self.names, one.se.tolist(), strict=True))}
-            )
-            for one in self.fits
+        return {one.estimator: self._fit_as_dict(one) for one in self.fits}
+
+    def _fit_as_dict(self, fit: Fit) -> dict[str, Any]:
+        entries = {
+            "intercept": fit.intercept,
+            "coef": dict(zip(self.names, fit.coef.tolist(), strict=True)),
+            "selected": [self.names[column] for column in fit.support],
+            "lam": fit.lam,
+            "sigma_hat": fit.sigma_hat,
         }
+        if fit.se is not None:
+            entries["se"] = dict(zip(self.names, fit.se.tolist(), strict=True))
+        return entries
 
 
 def fit_table(
@@ -69,16 +69,18 @@ def fit_table(
 ) -> TableFits:
     """Regress one column of a file on all the others."""
     settings, entries, rule = fit_settings(estimators, read_overrides(overrides))
-    table = read_table(path, [*drop, *settings.drop])
+    settings = settings.model_copy(update={"drop": (*drop, *settings.drop)})
+    table = read_table(path, settings, response)
     with Node(None, str(path)).blamed():
         response = names.choose("column", response, table.names)
         if len(table.names) < 2:
             raise InputError("needs a column beside the response")
     index = table.names.index(response)
-    raw = np.ascontiguousarray(np.delete(table.values, index, axis=1).T)
-    layout = Layout(len(table.values), len(raw), table.names[:index] + table.names[index + 1 :])
+    predictors = table.names[:index] + table.names[index + 1 :]
+    raw = np.delete(table.values.T, index, axis=0)
+    layout = Layout(len(table.values), len(predictors), predictors)
     methods = [method_for(entry, rule, layout) for entry in entries]
     columns = Columns(raw, settings.intercept, settings.standardize, layout.names)
     problem = Problem(columns, table.values[:, index].copy()[None])
     fits = [fit_method(problem, method, settings.sigma, settings.seed) for method in methods]
-    return TableFits(response, layout.names or (), layout.n, fits, table.notes)
+    return TableFits(response, predictors, layout.n, fits, table.notes)

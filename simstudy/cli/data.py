@@ -12,7 +12,7 @@ from simstudy.core.names import choose
 
 
 def fit(
-    file: Annotated[Path, typer.Argument(help="A table: CSV, Parquet or .npy.")],
+    file: Annotated[Path, typer.Argument(help="A table: CSV, Excel, Stata, Parquet or .npy.")],
     response: Annotated[
         str, typer.Option(metavar="COLUMN", help="The column to explain by all the others.")
     ],
@@ -37,6 +37,10 @@ def fit(
     Examples:
       simstudy fit prostate.csv --response lpsa --set penalty=plugin
       simstudy fit growth.csv --response Outcome --estimator post_double_selection --set target=gdp
+      simstudy fit survey.xlsx --response wage --set sheet=2020 --set missing=drop
+
+    To say how the table is read, --set takes separator, decimal, header, row_names, sheet,
+    categories, missing, totals and keep_ids.
     """
     from simstudy.api.table_fits import fit_table
 

@@ -9,24 +9,47 @@ from simstudy.config.nodes import Node, parse_yaml
 from simstudy.config.settings import Settings, overridden
 from simstudy.config.specs import Spec
 from simstudy.core import names
-from simstudy.core.component import Layout, Options, Scope
+from simstudy.core.component import Layout, Scope
 from simstudy.core.errors import InputError
+from simstudy.data.tables.options import TableOptions
 
 _DEFAULT_ESTIMATORS = ("lasso", "post_lasso", "post_fit_lasso", "post_t_lasso")
 
 
-class FitSettings(Options):
+class FitSettings(TableOptions):
+    """How to read the table, and what all its estimators share."""
+
     intercept: bool = True
     standardize: bool = True
     sigma: float | None = Field(None, ge=0)
     seed: int = Field(0, ge=0)
-    drop: tuple[str, ...] = ()
 
 
 def method_for(entry: Entry, rule: Spec | None, layout: Layout) -> Method:
     sizes = {"n": layout.n, "p": layout.p}
     scope = Scope(lookup=lambda name: sizes[names.choose("name", name, sizes)])
-    return entry.method(entry.rule(rule), scope, layout)
+    if entry.spec.builtin and "keep" in entry.spec.options:
+        keep = _kept_columns(entry.spec.options["keep"], layout)
+        entry = entry._replace(spec=entry.spec.with_options({"keep": keep}))
+    method = entry.method(entry.rule(rule), scope, layout)
+    layout.refuse_ambiguous_columns(method.estimator)
+    return method
+
+
+def _kept_columns(keep: Node, layout: Layout) -> Node:
+    """`keep`, with all its indicators in the place of a column of categories."""
+    given = [item.value for item in keep.items()]
+    is_zeros_and_ones = len(given) == layout.p > 2 and all(value in (0, 1) for value in given)
+    if is_zeros_and_ones or any(isinstance(value, bool) for value in given):
+        keep.fail("needs names or positions, not a mask; numpy.flatnonzero gives the positions")
+    header = layout.names or ()
+    columns = []
+    for value, item in zip(given, keep.items(), strict=True):
+        indicators = []
+        if isinstance(value, str) and not names.match(value, header):
+            indicators = names.indicators_of(value, header)
+        columns += [item.holding(name) for name in indicators] or [item]
+    return keep.holding(columns)
 
 
 def fit_settings(
@@ -43,18 +66,25 @@ def fit_settings(
         if names.match(key.partition(".")[0], ["penalty"]):
             penalty = overridden(penalty, key, value)
         elif found := names.match(key, FitSettings.model_fields):
-            own[found] = value.holding(value.items()) if found == "drop" else value
+            own[found] = value
         else:
             options[key.removeprefix("estimator.")] = value
     with Node(None, "--set").blamed(own):
         settings = FitSettings.build({key: node.unwrapped() for key, node in own.items()})
-    items = []
-    for text in estimators or _DEFAULT_ESTIMATORS:
-        for part in [text] if text.lstrip().startswith(("{", "[")) else text.split(","):
-            for item in parse_yaml(part, f"--estimator {part}", numbered=False).items():
-                entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
-                items.append(item.holding(entries | options))
+    estimator_nodes = _estimator_nodes(estimators or _DEFAULT_ESTIMATORS, options)
     rules = Settings.read(penalty, "--set").components["penalty"] if penalty else []
     if len(rules) > 1:
         raise InputError("--set penalty: give one rule")
-    return settings, read_entries("estimator", Node(items, ""), None), next(iter(rules), None)
+    return settings, read_entries("estimator", estimator_nodes, None), next(iter(rules), None)
+
+
+def _estimator_nodes(texts: Sequence[str], options: dict[str, Node]) -> Node:
+    """Each text is YAML, or names with commas between them. `options` are added to each."""
+    items = []
+    for text in texts:
+        is_yaml = text.lstrip().startswith(("{", "["))
+        for part in [text] if is_yaml else text.split(","):
+            for item in parse_yaml(part, f"--estimator {part}", numbered=False).items():
+                entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+                items.append(item.holding(entries | options))
+    return Node(items, "")

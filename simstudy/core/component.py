@@ -35,6 +35,13 @@ class Layout(NamedTuple):
     def column(self, option: str, column: ColumnRef) -> int:
         return column_index(option, column, self.p, self.names)
 
+    def refuse_ambiguous_columns(self, component: "Component") -> None:
+        """Check the column numbers that the user gave; `column` cannot tell 0 from a default."""
+        for option in sorted(component.model_fields_set & {"keep", "target", "column"}):
+            for column in listed(getattr(component, option)):
+                if isinstance(column, int):
+                    names.refuse_ambiguous_number(option, column, self.names or ())
+
 
 @cache
 def _leaves(annotation: Any) -> tuple[Any, ...]:

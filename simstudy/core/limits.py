@@ -11,5 +11,5 @@ CELLS = 100_000  # Scenarios times estimators
 REPLICATIONS = 10_000_000
 ROWS = 2_000_000_000  # Cells times replications
 TASK_BYTES = 8 * 2**30
-TABLE_BYTES = 2**30
-TEXT_TABLE_BYTES = 200_000_000
+TABLE_BYTES = 4 * 2**30  # Both as stored and unpacked
+TABLE_CELLS = 500_000_000

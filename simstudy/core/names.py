@@ -52,12 +52,29 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def indicator_name(column: str, level: str) -> str:
+    return f"{column}={level}"
+
+
+def indicators_of(column: str, names: Sequence[str]) -> list[str]:
+    """Those of `names` that stand for the levels of a column of categories."""
+    return [name for name in names if "=" in name and match(column, [name.partition("=")[0]])]
+
+
 def column_index(option: str, column: ColumnRef, p: int, names: Sequence[str] | None) -> int:
     """A column's position from its name, from `X1` to `Xp`, or from a number counted from 0."""
-    if names and (found := match(column, names)) and isinstance(column, str):
-        return names.index(found)
+    names = names or ()
     if isinstance(column, int):
-        index = column
+        if column != 0:  # 0 is the default of several options, and then means the first column.
+            refuse_ambiguous_number(option, column, names)
+        named = _position_of_label(column, names)
+        index = column if 0 <= column < p or named is None else named
+    elif found := match(column, names):
+        return names.index(found)
+    elif indicators := indicators_of(column, names):
+        if len(indicators) > 1:
+            raise OptionError(option, f"'{column}' is several columns; name {listing(indicators)}")
+        return names.index(indicators[0])
     elif numbered := re.fullmatch(r"[xX](\d+)", column):
         index = int(numbered[1]) - 1
     else:
@@ -65,6 +82,25 @@ def column_index(option: str, column: ColumnRef, p: int, names: Sequence[str] | 
     if not 0 <= index < p:
         raise OptionError(option, f"there is no column {column}: use X1 to X{p}, or 0 to {p - 1}")
     return index
+
+
+def refuse_ambiguous_number(option: str, number: int, names: Sequence[str]) -> None:
+    """Refuse a number that is the position of one column and the name of another."""
+    named = _position_of_label(number, names)
+    if named is not None and named != number and 0 <= number < len(names):
+        raise OptionError(
+            option,
+            f"{number} could be a name or a position; write X{named + 1} (or '{names[named]}', "
+            f"in quotes) for the column named {number}, or X{number + 1} for the one named "
+            f"{names[number]}",
+        )
+
+
+def _position_of_label(number: int, names: Sequence[str]) -> int | None:
+    for label in (str(number), f"{number}.0"):
+        if label in names:
+            return names.index(label)
+    return None
 
 
 def check_file_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import PrivateAttr
@@ -12,25 +12,34 @@ from simstudy.core.component import Scope
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.names import listing
 from simstudy.core.streams import Stream
-from simstudy.core.tables import Table, read_table
 from simstudy.data.designs import Design
+from simstudy.data.tables.number_table import NumberTable
+from simstudy.data.tables.options import TableFormat, TableOptions
+from simstudy.data.tables.reader import read_table
 
 
-class _FromFile(Design):
-    vectors = ("drop",)
+class _FromFile(Design, TableFormat):
+    vectors = ("drop", "categories")
     path: str
-    drop: tuple[str, ...] = ()
-    _table: Table = PrivateAttr()
+    _table: NumberTable = PrivateAttr()
 
     def model_post_init(self, scope: Scope | None, /) -> None:
         try:
             path = (scope or Scope()).folder / Path(self.path).expanduser()
-            self._table = self._prepare(read_table(path, self.drop))
+            self._table = self._prepare(read_table(path, self._table_options()))
         except InputError as error:
             raise OptionError("path", str(error)) from None
 
-    def _prepare(self, table: Table) -> Table:
+    def _table_options(self) -> TableOptions:
+        return TableOptions(**self.model_dump(include=set(TableOptions.model_fields)))
+
+    def _prepare(self, table: NumberTable) -> NumberTable:
         raise NotImplementedError
+
+    def options(self) -> dict[str, Any]:
+        """Each becomes a column of the results, so those for reading count only where given."""
+        unused = TableOptions.model_fields.keys() - self.model_fields_set - {"drop"}
+        return {"path": self.path} | self.model_dump(mode="json", exclude=unused)
 
     def digests(self) -> dict[str, str]:
         return {self.path: self._table.digest}
@@ -42,14 +51,20 @@ class _FromFile(Design):
         return tuple(f"{self.path}: {note}" for note in self._table.notes)
 
 
-class File(_FromFile):
+class File(_FromFile, TableOptions):
     """A real matrix, held fixed. Constant columns are dropped; `scale` standardises the rest."""
 
     kind = "file"
     fixed: ClassVar[bool] = True
     scale: bool = True
 
-    def _prepare(self, table: Table) -> Table:
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """Without `keep_ids`: where that changes X it changes p, which tells scenarios apart."""
+        options = self.model_dump(mode="json", exclude_defaults=True, exclude={"keep_ids"})
+        return {"kind": self.name, **options}
+
+    def _prepare(self, table: NumberTable) -> NumberTable:
         sds = table.values.std(axis=0)
         varies = sds > CONSTANT * np.abs(table.values).max(axis=0)
         if not varies.any():
@@ -60,10 +75,12 @@ class File(_FromFile):
         notes = table.notes
         if not varies.all():
             notes += (f"Dropped constant columns: {listing(names[~varies].tolist())}.",)
-        return Table(tuple(names[varies].tolist()), np.asfortranarray(values), table.digest, notes)
+        kept = tuple(names[varies].tolist())
+        return table._replace(names=kept, values=np.asfortranarray(values), notes=notes)
 
     def sizes(self) -> dict[str, int]:
-        return dict(zip("np", self._table.values.shape, strict=True))
+        n, p = self._table.values.shape
+        return {"n": n, "p": p}
 
     def draw(self, n: int, p: int, stream: Stream) -> Floats:
         return self._table.values.T
@@ -82,8 +99,14 @@ class Covariance(_FromFile):
 
     kind = "covariance"
 
-    def _prepare(self, table: Table) -> Table:
+    def _table_options(self) -> TableOptions:
+        """The last row is a sum of the others whenever the last variable is, so it is data."""
+        return super()._table_options().model_copy(update={"totals": False, "keep_ids": True})
+
+    def _prepare(self, table: NumberTable) -> NumberTable:
         matrix = table.values
+        if table.categories:
+            raise InputError(f"{self.path}: column '{table.categories[0]}' holds text; drop it")
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"{self.path}: a covariance is square, not {matrix.shape}")
         if not np.allclose(matrix, matrix.T, rtol=1e-8, atol=1e-12 * np.abs(matrix).max()):

@@ -1,5 +1,7 @@
 """Finding what separates the cells of a text."""
 
+from contextlib import suppress
+
 from simstudy.core.errors import InputError
 from simstudy.data.tables.options import SEPARATORS
 from simstudy.data.tables.spelling import is_number
@@ -14,14 +16,27 @@ def find_separator(content: bytes, skipped_lines: int) -> str:
 
     Where none makes a table, the first is returned, and the text is read as one column.
     """
+    samples = {}
+    for separator in SEPARATORS.values():
+        with suppress(InputError):  # Under the wrong separator, a wide row is one overlong cell.
+            samples[separator] = first_rows(content, separator, skipped_lines)
+    if _tabs_suffice(samples.get("\t", [])):
+        samples.pop(" ", None)  # It would split at the tabs too, and also between words.
+    return max(samples, key=lambda one: _merit(samples[one], one), default=",")
 
-    def merit(separator: str) -> tuple[int, float]:
-        try:
-            return _merit(first_rows(content, separator, skipped_lines), separator)
-        except InputError:  # Under the wrong separator, a wide row is one overlong cell.
-            return (-1, 0.0)
 
-    return max(SEPARATORS.values(), key=merit)
+def _tabs_suffice(rows: list[TextRow]) -> bool:
+    """Whether tabs make a table, in which no cell holds several numbers."""
+    width = usual_width(rows)
+    if width == 1:
+        return False
+    for row in rows:
+        if len(row.cells) == 1:  # A title
+            continue
+        for cell in row.cells[:_SAMPLED_CELLS]:
+            if not is_number(cell) and sum(map(is_number, cell.split())) > 1:
+                return False
+    return True
 
 
 def _merit(rows: list[TextRow], separator: str) -> tuple[int, float]:

@@ -40,6 +40,7 @@ def _tabs_suffice(rows: list[TextRow]) -> bool:
 
 
 def _merit(rows: list[TextRow], separator: str) -> tuple[int, float]:
+    rows = [row for row in rows if row.cells[0] != "#"]  # A comment, split at its spaces
     width = usual_width(rows)
     if width == 1 or (separator == "," and _is_one_column_of_decimals(rows, width)):
         return _NO_MERIT

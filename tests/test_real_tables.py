@@ -71,12 +71,13 @@ def test_the_limits_hold_for_what_is_unpacked(monkeypatch):
 
 def test_sheets_and_their_titles():
     with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"Exported today": []}).to_excel(book, sheet_name="cover", index=False)
         DATA.assign(y=DATA["a"]).to_excel(book, sheet_name="old", index=False)
         DATA.to_excel(book, sheet_name="2020", index=False, startrow=2, startcol=1)
         book.sheets["2020"]["A1"] = "A title"
         DATA.assign(b=DATA["b"].drop(4)).to_excel(book, sheet_name="gap", startrow=2)
     assert "Read the sheet 'old'" in fit(Path("t.xlsx")).notes[0]
-    for sheet in (2020, 2):
+    for sheet in (2020, 3):
         assert coefficients(fit(Path("t.xlsx"), f"sheet={sheet}")) == {"a": 3, "b": -2}
     with pytest.raises(InputError, match="row 8, column 'b': the value is missing"):
         fit(Path("t.xlsx"), "sheet=gap")
@@ -118,6 +119,11 @@ def test_an_identifier_may_stand_anywhere_and_a_count_may_be_a_variable():
     assert "'year' counts the rows" in fit(path).notes[0]
     assert fit(path, "row_names=year").names == ("a", "b", "firm_id")
     assert fit(path, response="firm_id").names == ("year", "a", "b", "y")
+
+
+def test_an_identifier_with_a_gap_is_still_one():
+    fitted = fit(save(with_first("id", [*range(29), None])), "missing=drop")
+    assert (fitted.names, fitted.rows) == (("a", "b"), 30)
 
 
 def test_a_last_row_that_is_a_sum_by_chance_is_read():

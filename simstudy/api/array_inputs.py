@@ -28,11 +28,12 @@ def observations(X: Any, y: Any) -> Observations:
     names = _column_names(X)
     if names:
         _refuse_repeats(names)
-    matrix, vector = as_floats(X, "X"), as_vector(y, "y")
+    matrix = as_floats(X, "X")
     if matrix.ndim == 1:
         matrix = matrix[:, None]
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"X must be a matrix, not of shape {matrix.shape}")
+    vector = as_vector(y, "y")
     if len(matrix) != len(vector):
         raise InputError(f"X has {len(matrix)} rows but y has {len(vector)}")
     if _is_pandas(X):

@@ -65,7 +65,10 @@ def _data_columns(
     columns = [column for column in cells.columns if column.name not in dropped]
     _refuse_repeats(column.name for column in columns if column.name)
     if response is not None:
-        response = _column_name(response, columns)
+        try:
+            response = _column_name(response, columns)
+        except InputError as error:  # The notes may show that a wrong sheet or header was read.
+            raise InputError("\n".join([str(error), *cells.notes])) from None
     row_names = find_row_names(columns, cells, options, response)
     columns = [column for column in columns if column not in row_names]
     for column in columns:
@@ -102,10 +105,10 @@ def _complete_rows(numbers: dict[str, Floats], cells: FileCells, options: TableO
     if options.missing == "error":
         row = int(incomplete.argmax())
         name = next(name for name in with_gaps if np.isnan(numbers[name][row]))
-        raise InputError(
-            f"{cells.where(row, name)}: the value is missing; "
-            "set `missing` to drop to leave out such rows"
-        )
+        advice = "set `missing` to drop to leave out such rows"
+        if np.isnan(numbers[name]).all():
+            advice = "so is the rest of this column; drop it"
+        raise InputError(f"{cells.where(row, name)}: the value is missing; {advice}")
     if incomplete.all():
         raise InputError(f"every row has a missing value, in {names.listing(with_gaps)}")
     cells.notes.append(

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -101,8 +102,7 @@ def _read_spreadsheet(content: bytes, options: TableOptions) -> FileCells:
             check_bytes(sum(part.file_size for part in parts))
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
             sheets = book.sheet_names
-            sheet = _chosen_sheet(options.sheet, sheets)
-            frame = book.parse(sheet, header=None, dtype=object, na_filter=False)
+            sheet, frame = _find_sheet(book, options.sheet)
     check_shape(*frame.shape)
     # With no line break inside a cell, a line's number is its row's.
     frame = frame.map(lambda cell: " ".join(str(cell).split()))
@@ -113,14 +113,29 @@ def _read_spreadsheet(content: bytes, options: TableOptions) -> FileCells:
         raise InputError(f"sheet '{sheet}': {error}") from None
     cells.unit = "row"
     if options.sheet is None and len(sheets) > 1:
-        others = names.listing(sheets[1:])
+        others = names.listing([other for other in sheets if other != sheet])
         cells.notes.append(f"Read the sheet '{sheet}'. Set `sheet` for another: {others}.")
     return cells
 
 
-def _chosen_sheet(wanted: str | None, sheets: list[str]) -> str:
-    if wanted is None:
-        return sheets[0]
+def _find_sheet(book: Any, wanted: str | None) -> tuple[str, Any]:
+    """The wanted sheet and its cells, or else the first that is more than a cover page."""
+
+    def read(sheet: str) -> Any:
+        return pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
+
+    if wanted is not None:
+        sheet = _sheet_name(wanted, book.sheet_names)
+        return sheet, read(sheet)
+    for sheet in book.sheet_names:
+        frame = read(sheet)
+        cells_in_row = (frame != "").sum(axis=1)
+        if (cells_in_row > 1).sum() > 1:
+            return sheet, frame
+    return book.sheet_names[0], read(book.sheet_names[0])
+
+
+def _sheet_name(wanted: str, sheets: list[str]) -> str:
     if wanted not in sheets and wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
         return sheets[int(wanted) - 1]
     return names.choose("sheet", wanted, sheets)

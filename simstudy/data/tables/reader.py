@@ -18,8 +18,10 @@ def read_table(
     try:
         status = path.stat()
         check_bytes(status.st_size)
-        version = (status.st_mtime_ns, status.st_size)
-        return _read(path.absolute(), version, options or TableOptions(), response)
+        options = options or TableOptions()
+        # The header's type is there since `header: true` and `header: 1` compare as equal.
+        version = (status.st_mtime_ns, status.st_size, type(options.header))
+        return _read(path.absolute(), version, options, response)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except UnicodeDecodeError:
@@ -29,9 +31,7 @@ def read_table(
 
 
 @lru_cache(maxsize=4)
-def _read(
-    path: Path, version: tuple[int, int], options: TableOptions, response: str | None
-) -> NumberTable:
+def _read(path: Path, version: object, options: TableOptions, response: str | None) -> NumberTable:
     """`version` is there for the cache, so that a changed file is read again."""
     # These load pandas and pyarrow, which a config with no table does without.
     from simstudy.data.tables.conversion import to_numbers

@@ -95,9 +95,9 @@ def _is_distinct_text(column: FileColumn) -> bool:
 def _is_distinct_and_whole(column: FileColumn) -> bool:
     if column.numbers is None:
         return _is_distinct_text(column) and all(map(str.isdigit, column.as_text()))
-    numbers = column.numbers
+    numbers = column.numbers[~np.isnan(column.numbers)]  # A gap does not make it a variable.
     is_whole = np.isfinite(numbers) & (numbers >= 0) & (numbers == numbers.round())
-    return bool(is_whole.all()) and len(np.unique(numbers)) == len(numbers)
+    return bool(is_whole.all()) and 0 < len(numbers) == len(np.unique(numbers))
 
 
 def _is_consecutive(column: FileColumn) -> bool:
@@ -105,4 +105,4 @@ def _is_consecutive(column: FileColumn) -> bool:
     numbers = column.numbers
     if numbers is None or len(numbers) < _SHORTEST_COUNT or not _is_distinct_and_whole(column):
         return False
-    return bool(numbers.max() - numbers.min() == len(numbers) - 1)
+    return bool(np.nanmax(numbers) - np.nanmin(numbers) <= len(numbers) - 1)

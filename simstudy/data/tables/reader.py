@@ -19,8 +19,8 @@ def read_table(
         status = path.stat()
         check_bytes(status.st_size)
         options = options or TableOptions()
-        # The header's type is there since `header: true` and `header: 1` compare as equal.
-        version = (status.st_mtime_ns, status.st_size, type(options.header))
+        # The header is there as text, since `header: true` and `header: 1` compare as equal.
+        version = (status.st_mtime_ns, status.st_size, str(options.header))
         return _read(path.absolute(), version, options, response)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None

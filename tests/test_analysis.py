@@ -25,7 +25,7 @@ def test_the_summary_is_what_pandas_and_a_plain_jackknife_give(study, monkeypatc
             values = rows[measure].astype(float)
             assert_allclose(
                 summary.loc[(*key, measure), ["estimate", "mcse"]].tolist(),
-                [values.mean(), values.sem()],
+                [values.mean(), values.sem() or (values.mean() in (0, 1)) / 90],
                 atol=1e-13,
             )
         assert summary.estimate[*key, "target_error_sd"] == pytest.approx(rows.target_error.std())
@@ -34,12 +34,19 @@ def test_the_summary_is_what_pandas_and_a_plain_jackknife_give(study, monkeypatc
         others = np.array([biases(errors[rows.replication % 40 != block]) for block in range(40)])
         found = summary.loc[[(*key, "bias"), (*key, "bias_corrected")]]
         assert_allclose(found.estimate, biases(errors), atol=1e-9)
-        assert_allclose(found.mcse, np.sqrt(39 * others.var(axis=0)), atol=1e-9)
+        expected = np.sqrt(39 * others.var(axis=0))
+        squares = [unbiased_square(errors[rows.replication % 40 != block]) for block in range(40)]
+        if unbiased_square(errors) < 2 * (of_square := np.sqrt(39 * np.var(squares))):
+            expected[1] = np.sqrt(of_square / 2)
+        assert_allclose(found.mcse, expected, atol=1e-9)
+
+
+def unbiased_square(errors):
+    return (errors.mean(axis=0) ** 2).sum() - errors.var(axis=0, ddof=1).sum() / len(errors)
 
 
 def biases(errors):
-    square = (errors.mean(axis=0) ** 2).sum()
-    return np.sqrt([square, max(square - errors.var(axis=0, ddof=1).sum() / len(errors), 0)])
+    return np.sqrt([(errors.mean(axis=0) ** 2).sum(), max(unbiased_square(errors), 0)])
 
 
 def test_differences_are_paired(study):

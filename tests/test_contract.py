@@ -37,7 +37,7 @@ def test_contract(family, kind):
     assert whole.complete
     table = "diagnostics" if family == "diagnostic" else "replications"
     among, single = (
-        getattr(r, table).query("C == 2").select_dtypes("number").reset_index(drop=True)
+        getattr(r, table).query("C == 2").select_dtypes(["number", "bool"]).reset_index(drop=True)
         for r in (whole, alone)
     )
     pd.testing.assert_frame_equal(among, single, rtol=1e-9, atol=1e-9, check_dtype=False)

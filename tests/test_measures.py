@@ -29,7 +29,7 @@ def test_measures_of_selection_and_of_new_data(study):
     Sigma = linalg.toeplitz(0.5 ** np.arange(30))
     for row in results.replications.itertuples():
         theta, b = results.data(row.scenario, row.replication).theta, plain.dense(row, 30)
-        e, signal = (b - theta) @ Sigma @ (b - theta), theta @ Sigma @ theta
+        e, signal = (b - theta) @ Sigma @ (b - theta) + row.offset**2, theta @ Sigma @ theta
         f1 = 2 * row.true_positives / (row.selected + 5)
         expected = [
             (np.sign(b) == np.sign(theta)).all(),

@@ -87,6 +87,7 @@ class Spec:
         component = self.build(scope)
         with self.kind.blamed(self.options):
             component.check(layout)
+            layout.refuse_ambiguous_columns(component)
         return component
 
     def definition(self, scope: Scope) -> dict[str, Any]:

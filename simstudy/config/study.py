@@ -164,8 +164,7 @@ class _StudyReader:
             "estimators", from_python(DEFAULT_ESTIMATORS, self.root.where, "estimators")
         )
         nodes = {name: self._node(f"{name}s") for name in ("estimator", "measure", "diagnostic")}
-        always = (*STANDARD_MEASURES, *POOLED)  # Listing one of these changes nothing.
-        extra = [node for node in nodes["measure"].items() if not names.match(node.value, always)]
+        extra = [node for node in nodes["measure"].items() if not _is_always_measured(node)]
         nodes["measure"] = nodes["measure"].holding(extra)
         lists = {name: read_entries(name, node, grid.lookup) for name, node in nodes.items()}
         if not lists["estimator"] and not lists["diagnostic"]:
@@ -218,6 +217,13 @@ class _StudyReader:
                 if what in known and not names.match(name, known[what]):
                     entries.get(option, node).fail(names.unknown(what, name, known[what]))
         return tuple(outputs)
+
+
+def _is_always_measured(node: Node) -> bool:
+    """Listing such a measure changes nothing."""
+    entry = node.unwrapped()
+    name = entry["kind"] if isinstance(entry, dict) and set(entry) == {"kind"} else entry
+    return names.match(name, (*STANDARD_MEASURES, *POOLED)) is not None
 
 
 def _default_rule_notes(entries: list[Entry], penalty_given: bool) -> list[str]:

@@ -14,7 +14,6 @@ from simstudy.arrays import Floats
 from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.config.scenarios import Scenario, columns_for
 from simstudy.config.study import Study
-from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.core.memo import Memo
 from simstudy.kernels import NUMERICS_REVISION
@@ -92,10 +91,9 @@ def _rules_of(study: Study) -> dict[str, dict[str, Any]]:
     return rules
 
 
-def redo_targets(manifest: Manifest, redo: Sequence[str]) -> list[str]:
+def redoable(manifest: Manifest) -> list[str]:
     """Estimators' labels, and `diagnostics` for that whole table."""
-    known = [*manifest.estimators, "diagnostics"] if manifest.diagnostics else manifest.estimators
-    return [names.choose("label for --redo", label, known) for label in redo]
+    return [*manifest.estimators, "diagnostics"] if manifest.diagnostics else manifest.estimators
 
 
 def reconciled(

@@ -2,7 +2,7 @@
 
 import traceback
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,8 @@ def stored_study(manifest: Manifest, fits: bool) -> Study:
     config: dict[str, object] = (
         manifest.config | {"figures": [], "claims": []} | ({} if fits else _NO_FITS)
     )
+    if manifest.format == 1:
+        config = _with_identifiers_as_data(config)
     study = load_study(config, folder=Path(manifest.config_folder))
     for name, digests in study.definitions["data"].items():
         if not _hashes_match(manifest.definitions["data"].get(name), digests):
@@ -50,6 +52,17 @@ def stored_study(manifest: Manifest, fits: bool) -> Study:
                 f"{name} has changed since the study ran, so its data cannot be redrawn"
             )
     return study
+
+
+def _with_identifiers_as_data(config: Any) -> Any:
+    """When format 1 was written, a `file` design read a column such as `id` as a variable."""
+    if isinstance(config, list):
+        return [_with_identifiers_as_data(item) for item in config]
+    if not isinstance(config, dict):
+        return config
+    entries = {key: _with_identifiers_as_data(value) for key, value in config.items()}
+    is_file = names.match(config.get(names.match("kind", config)), ["file"])
+    return entries | {"keep_ids": True} if is_file else entries
 
 
 def changes_since(manifest: Manifest, study: Study, scenario: Scenario) -> list[str]:

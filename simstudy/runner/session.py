@@ -9,7 +9,8 @@ from simstudy.analysis.finishing import finalise
 from simstudy.analysis.summary import Summary, summarise
 from simstudy.config.study import Study
 from simstudy.core.errors import InputError
-from simstudy.runner.manifests import directions_of, manifest_of, reconciled, redo_targets
+from simstudy.core.names import choose
+from simstudy.runner.manifests import directions_of, manifest_of, reconciled, redoable
 from simstudy.runner.plan import Shard, plan
 from simstudy.runner.precision import Until, first_round
 from simstudy.runner.rehearsal import rehearse
@@ -44,7 +45,9 @@ class Session:
     ) -> None:
         self.study, self.folder, self.options, self.observer = study, folder, options, observer
         self.manifest = manifest_of(study, options.shard)
-        self.redo = redo_targets(self.manifest, options.redo)
+        self.redo = [
+            choose("label for --redo", name, redoable(self.manifest)) for name in options.redo
+        ]
         if options.until and options.shard.of > 1:
             raise InputError("--until needs every replication, so it cannot be used with --shard")
         self.until = options.until and options.until.checked(self.manifest)
@@ -79,7 +82,7 @@ class Session:
         with writer.turn() as alone:
             self._refuse_to_delete_others_rows(alone)
             manifest = self.expected_manifest(alone)
-        labels = [*manifest.estimators, "diagnostics"] if self.options.fresh else self.redo
+        labels = redoable(manifest) if self.options.fresh else self.redo
         return rehearse(self.study, manifest, self.folder, labels, workers, self.options.deadline)
 
     def _refuse_to_delete_others_rows(self, alone: bool) -> None:
@@ -133,7 +136,8 @@ class Session:
         summary = summarise(self.folder, self.manifest)
         if self._set_aside_damaged():
             return False
-        delete_repeated_rows(self.folder, self.manifest)
+        if self.folder.has_repeats:
+            delete_repeated_rows(self.folder, self.manifest)
         finalise(self.folder, self.manifest, summary)
         self.outcome.failed, self.outcome.summarised = summary.failed, True
         if self.until is None or self.outcome.stopped_early:

@@ -27,7 +27,7 @@ from simstudy.store.files import Draft
 from simstudy.store.folder import Folder
 from simstudy.store.stamps import Stamp
 from simstudy.usercode import generators
-from simstudy.usercode.supervision import IDLE, Beacon, Call, Supervisor, supervised_by
+from simstudy.usercode.supervision import Beacon, Call, Supervisor, supervised_by
 
 _USUAL_BYTES = 2**23  # Of a task's rows. It ends early rather than hold twice as much.
 _MOST_BATCH_ENTRIES = 2**21
@@ -96,7 +96,7 @@ def compute(
     done = []
     with supervised_by(supervisor), generators.preserved():
         for replication in task.replications:
-            beacon.replication = replication
+            beacon.replication, beacon.is_busy = replication, True
             streams = streams_for(work.seed, replication)
             design.forget()
             for batch in batches:
@@ -111,7 +111,7 @@ def run_task(task: Task, beacon: Beacon | None = None) -> TaskResult:
     started, beacon = time.perf_counter(), Beacon() if beacon is None else beacon
     one_thread()  # Never undone, since a Dask worker's other tasks may be running beside this one
     result = _result(task, *compute(task, beacon), started)
-    beacon.replication = IDLE
+    beacon.is_busy = False
     return result
 
 

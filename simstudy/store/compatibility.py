@@ -29,7 +29,7 @@ def conflicts(old: Manifest, new: Manifest) -> Iterator[Conflict]:
     if old.numerics != new.numerics:
         yield Conflict(f"the numerics' revision was {old.numerics} and is now {new.numerics}")
     before, after = old.definitions, json.loads(json.dumps(new.definitions))
-    if old.format == 1:
+    if old.first_format == 1:
         before = _with_wider_hashes(before, after)
     for name in before["data"].keys() & after["data"].keys():
         if before["data"][name] != after["data"][name]:

@@ -43,7 +43,7 @@ class Folder:
         self.summary_file, self.summary_cache = path / "summary.csv", path / ".summary.json"
         self.claims_file, self.report_file = path / "claims.csv", path / "report.html"
         self.damaged: dict[Path, None] = {}  # Parts that could not be read
-        self.repeating: set[str] = set()  # Tables in which a reader has met some row twice
+        self.has_repeats = False  # Whether a reader has met some row twice
 
     @staticmethod
     def find(study: str | Path, parent: Path) -> "Folder":

@@ -23,7 +23,8 @@ def joint_manifest(out: Folder, sources: Sequence[Folder]) -> Manifest:
     joint = folders[0].manifest()
     for folder in folders[1:]:
         other = folder.manifest()
-        differences = [conflict.difference for conflict in conflicts(joint, other)]
+        found = list(conflicts(joint, other)) or list(conflicts(other, joint))
+        differences = [conflict.difference for conflict in found]
         if set(other.ids) != set(joint.ids):
             differences.append("their scenarios differ")
         if (set(other.estimators), other.diagnostics) != (set(joint.estimators), joint.diagnostics):

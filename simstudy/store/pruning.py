@@ -21,8 +21,7 @@ def delete_estimators(folder: Folder, manifest: Manifest, labels: Sequence[str])
 
 def delete_repeated_rows(folder: Folder, manifest: Manifest) -> None:
     """Keep the first copy of each, as simstudy's readers do, so that other programs agree."""
-    while folder.repeating:
-        table = folder.repeating.pop()
+    for table in manifest.current_tables:
         seen = Stored(folder, manifest, table, ignored=[table])
         for part in folder.read(table):
             is_repeated = seen.has(part.rows)

@@ -112,7 +112,7 @@ def windows(
             keys = np.unique([keys, rows["lam"]], axis=1, return_inverse=True)[1].ravel()
         if np.bincount(keys).max() == 1:
             return rows
-        folder.repeating.add(table)
+        folder.has_repeats = True
         return take(rows, np.sort(np.unique(keys, return_index=True)[1]))
 
     for path, rows, _ in own_parts(folder, table, None, skip):

@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeVar
 from simstudy.core.errors import SimstudyError
 
 Value = TypeVar("Value")
-IDLE = -1
 
 
 class Call(NamedTuple):
@@ -39,7 +38,8 @@ class Beacon(ctypes.Structure):
 
     _fields_ = (
         ("pid", ctypes.c_int64),
-        ("replication", ctypes.c_int64),  # IDLE between tasks
+        ("is_busy", ctypes.c_bool),  # With a task
+        ("replication", ctypes.c_int64),
         ("started", ctypes.c_double),  # When the call began, by time.monotonic
         ("timeout", ctypes.c_double),  # The seconds that it is allowed
         ("text", ctypes.c_char * 8192),  # The call's fields, a line each; empty between calls

@@ -64,3 +64,11 @@ def test_replay_says_which_numbers_have_changed(capsys):
     results = simstudy.load("stored/kept")
     results.replay(results.manifest.ids[0], 0)
     assert re.findall("'(.*)'", capsys.readouterr().err) == ["lasso", "elastic_net"]
+
+
+def test_an_identifier_that_was_read_as_data_is_redrawn_so():
+    results = simstudy.load("stored/people")
+    row = results.replications.iloc[1]
+    X, _, f, _ = results.data(row.scenario, 1)
+    assert X.shape == (20, 6)
+    assert ((f - row.offset - X @ plain.dense(row, 6)) ** 2).mean() == pytest.approx(row.risk)

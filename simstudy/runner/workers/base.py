@@ -17,7 +17,7 @@ class Position(NamedTuple):
 
     @staticmethod
     def of(task: Task, beacon: Beacon) -> "Position":
-        if beacon.replication not in task.replications:
+        if not beacon.is_busy or beacon.replication not in task.replications:
             return Position(task, task.replications[0])
         return Position(task, beacon.replication, beacon.call(), beacon.seconds())
 

@@ -1,11 +1,12 @@
 """One worker process on joblib's loky, watched while it runs a task."""
 
+import ctypes
 import os
 import threading
 import time
 import warnings
 from concurrent.futures import CancelledError, Future, wait
-from multiprocessing.sharedctypes import RawValue
+from multiprocessing.shared_memory import SharedMemory
 from typing import Any
 
 import psutil
@@ -16,7 +17,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from simstudy.runner.task import Task, TaskResult, run_task
 from simstudy.runner.workers import start_up
 from simstudy.runner.workers.base import Loss, Position
-from simstudy.usercode.supervision import IDLE, Beacon
+from simstudy.usercode.supervision import Beacon
 
 _CHECK_SECONDS = 0.02
 
@@ -34,24 +35,23 @@ class WorkerProcess:
         """`context` is multiprocessing's way to start the process; by default, loky's own."""
         self._context, self._idle_seconds = context or get_context("loky"), idle_seconds
         self._executor: Any = None
-        self._beacon = RawValue(Beacon, 0, IDLE)
-        self._task: Task | None = None
+        self._position: Position | None = None
         self._cancelled = threading.Event()
 
     def run(self, task: Task) -> TaskResult | Loss:
         """Wait for the task. Another thread may `cancel` it."""
-        self._task, future = task, None
+        self._position, future = Position(task, task.replications[0]), None
         try:
             future = self._submit(task)
             return self._watch(task, future)
         except TerminatedWorkerError:
-            return self._lose(task, future)
+            return self._lose(Loss(Position.of(task, self._beacon())), future)
         finally:
-            self._task = None
+            self._position = None
 
     def position(self) -> Position | None:
-        task = self._task
-        return task and Position.of(task, self._beacon)
+        """Of the running task, a moment ago."""
+        return self._position
 
     def cancel(self) -> None:
         """For good: any later task is cancelled too."""
@@ -65,46 +65,49 @@ class WorkerProcess:
         while future and not (future.running() or future.done()) and time.monotonic() < deadline:
             time.sleep(0.001)
         self._executor.shutdown(kill_workers=True)
-        if self._beacon.pid:
-            start_up.kill_family(self._beacon.pid)
+        self._executor = None
+        if pid := self._beacon().pid:
+            start_up.kill_family(pid)
         for end in self._lifeline:
             end.close()
-        self._executor = None
-        self._beacon.pid, self._beacon.replication, self._beacon.text = 0, IDLE, b""
+        self._memory.close()
+        self._memory.unlink()
 
     def _submit(self, task: Task) -> "Future[TaskResult]":
         if self._executor is None:
             self._lifeline = self._context.Pipe(duplex=False)
+            self._memory: Any = SharedMemory(create=True, size=ctypes.sizeof(Beacon))
             self._executor = loky.ProcessPoolExecutor(
                 max_workers=1,
                 timeout=self._idle_seconds,
                 context=self._context,
                 initializer=start_up.set_up,
-                initargs=(self._beacon, self._lifeline[0], os.environ | start_up.ENVIRONMENT),
+                initargs=(self._memory.name, self._lifeline[0], os.environ | start_up.ENVIRONMENT),
                 env=start_up.ENVIRONMENT,
             )
         return self._executor.submit(_run_in_worker, task)
 
+    def _beacon(self) -> Beacon:
+        """A copy of the worker's."""
+        return Beacon.from_buffer_copy(self._memory.buf)
+
     def _watch(self, task: Task, future: "Future[TaskResult]") -> TaskResult | Loss:
-        beacon = self._beacon
         while not wait([future], _CHECK_SECONDS).done:
             if self._cancelled.is_set():
                 self.stop(future)
                 raise CancelledError
-            # The worker may begin another call while the beacon is being read.
-            started = beacon.started
-            position, timeout = Position.of(task, beacon), beacon.timeout
-            if position.seconds > timeout and beacon.started == started:
-                self.stop(future)
-                return Loss(position, timeout)
-            if beacon.replication != IDLE and _has_died(beacon.pid):
-                return self._lose(task, future)
+            beacon = self._beacon()
+            self._position = position = Position.of(task, beacon)
+            # A call that began while the beacon was being copied may have garbled the copy.
+            if position.seconds > beacon.timeout and self._beacon().started == beacon.started:
+                return self._lose(Loss(position, beacon.timeout), future)
+            if beacon.is_busy and _has_died(beacon.pid):
+                return self._lose(Loss(Position.of(task, self._beacon())), future)
         return future.result()
 
-    def _lose(self, task: Task, future: "Future[TaskResult] | None") -> Loss:
-        position = Position.of(task, self._beacon)
+    def _lose(self, loss: Loss, future: "Future[TaskResult] | None") -> Loss:
         self.stop(future)
-        return Loss(position)
+        return loss
 
 
 def _run_in_worker(task: Task) -> TaskResult:

@@ -1,13 +1,16 @@
 """What a worker process does before its first task. It imports little, so that it runs early."""
 
+import ctypes
 import os
 import signal
 import sys
 import threading
 from contextlib import suppress
+from multiprocessing.shared_memory import SharedMemory
 from typing import Any
 
 from simstudy.core.memory import tune_memory
+from simstudy.usercode.supervision import Beacon
 
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -18,12 +21,13 @@ ENVIRONMENT = {
     "PYTHONFAULTHANDLER": "",  # A crash is recorded with its fit, not printed.
 }
 
-beacon: Any = None  # In memory that this worker shares with its parent
+beacon: Beacon  # In memory that this worker shares with its parent
+_memory: Any
 
 
-def set_up(shared_beacon: Any, lifeline: Any, environment: dict[str, str]) -> None:
+def set_up(memory_name: str, lifeline: Any, environment: dict[str, str]) -> None:
     """`lifeline` is a pipe on which nothing is sent. It closes when the parent ends."""
-    global beacon
+    global beacon, _memory
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
@@ -33,7 +37,9 @@ def set_up(shared_beacon: Any, lifeline: Any, environment: dict[str, str]) -> No
     sys.stdout = sys.stderr  # Standard output is for tables.
     tune_memory()
     _end_with_parent(lifeline)
-    beacon = shared_beacon
+    _memory = SharedMemory(memory_name)
+    # By address, since memory that has a view on it cannot be closed at exit
+    beacon = Beacon.from_address(ctypes.addressof(Beacon.from_buffer(_memory.buf)))
     beacon.pid = os.getpid()
 
 

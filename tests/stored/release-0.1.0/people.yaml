@@ -1,0 +1,1 @@
+{design: {kind: file, path: people.csv}, replications: 2, estimators: [oracle]}

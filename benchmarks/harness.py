@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import psutil
 from joblib import Parallel, cpu_count, delayed
 
-from simstudy.analysis.tables import Table
+from simstudy.analysis.printed_tables import Table
 
 CORES = cpu_count()
 

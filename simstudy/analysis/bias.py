@@ -62,7 +62,7 @@ class BiasSums:
 
     def add(self, rows: Rows) -> None:
         needed = {name: rows[name] for name in (CELL, "replication", "l2_error", "coef")}
-        rows = select(needed, rows["error"].codes < 0)
+        rows = select(needed, ~np.isnan(rows["l2_error"]))
         cell, block, sparse = rows[CELL], rows["replication"] % BLOCKS, rows["coef"]
         np.add.at(self._counts, cell * BLOCKS + block, 1.0)
         np.add.at(self._squares, cell * BLOCKS + block, rows["l2_error"] ** 2)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from simstudy.analysis.selection import describe_subset
+from simstudy.analysis.scenario_sets import describe_subset
 from simstudy.analysis.summary import Incident, Summary
 from simstudy.core.names import counted, listing
 from simstudy.store.folder import Folder

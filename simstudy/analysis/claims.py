@@ -12,13 +12,13 @@ import numpy as np
 from simstudy.analysis.comparisons import Comparison, Expander, Inequality, Unavailable, split_claim
 from simstudy.analysis.contrasts import Term, estimate_contrasts
 from simstudy.analysis.intervals import intervals
-from simstudy.analysis.selection import (
+from simstudy.analysis.printed_tables import share_counted
+from simstudy.analysis.scenario_sets import (
     Setting,
     describe_subset,
 )
 from simstudy.analysis.summary import Estimate, Summary
-from simstudy.analysis.tables import share_counted
-from simstudy.config.outputs import Claim
+from simstudy.config.claims import Claim
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 

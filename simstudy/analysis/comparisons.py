@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simstudy.analysis.contrasts import Term
-from simstudy.analysis.selection import (
+from simstudy.analysis.scenario_sets import (
     Setting,
     distinguishing,
     grouped,
@@ -16,7 +16,7 @@ from simstudy.analysis.selection import (
     matching,
 )
 from simstudy.analysis.summary import Summary
-from simstudy.config.outputs import Claim, Quantity
+from simstudy.config.claims import Claim, Quantity
 from simstudy.core import names
 from simstudy.store.manifest import Manifest
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.analysis.moments import Moments
-from simstudy.analysis.scanning import pooled_values, table_windows
 from simstudy.analysis.summary import Summary
+from simstudy.analysis.windows import pooled_values, table_windows
 from simstudy.arrays import Bools, Floats, Ints
-from simstudy.core.columns import POOLED
+from simstudy.core.result_names import POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Cells, window_span

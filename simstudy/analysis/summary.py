@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.analysis.moments import Moments
-from simstudy.analysis.scanning import Window, pooled_values, table_windows
+from simstudy.analysis.windows import Window, pooled_values, table_windows
 from simstudy.arrays import Bools, Floats, Ints
 from simstudy.config.result_columns import STANDARD_MEASURES, kind_of
-from simstudy.core.columns import UNDEFINED, ValueType
+from simstudy.core.result_names import UNDEFINED, ValueType
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells
@@ -76,7 +76,8 @@ class _Tally:
         count = Cells(manifest, table).count
         self.moments: dict[str, Moments] = defaultdict(lambda: Moments(count))
         self.rows, self.errors, self.astray = np.zeros((3, count), np.int64)
-        self.sigmas = np.repeat([truth["sigma"] for truth in manifest.truth], len(self.labels))
+        sigmas = np.array([truth["sigma"] for truth in manifest.truth], float)  # NaN if unknown
+        self.sigmas = sigmas.repeat(len(self.labels))
 
     def add(self, window: Window) -> None:
         rows = window.rows
@@ -160,7 +161,7 @@ class _Tally:
         for name, values in pooled.items():
             jackknife = Moments(len(self.rows))
             jackknife.add(values)
-            counts = self.rows - self.errors
+            counts = self.moments["l2_error"].count  # A bias rests on the same fits.
             columns[name] = _Column.of(jackknife.mean.clip(0), jackknife.mcse(), counts)
         return columns | spreads
 

@@ -2,12 +2,15 @@
 
 import json
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from simstudy.config.bundled import bundled_studies, find_config, paper_studies, starter_config
-from simstudy.config.nodes import read_yaml
+from simstudy.config.inheritance import read_config
+from simstudy.config.settings import STUDY_KEYS
 from simstudy.config.specs import FAMILIES
+from simstudy.config.yaml_files import as_yaml, read_yaml
 from simstudy.core import names
 from simstudy.core.component import Component
 from simstudy.core.errors import InputError
@@ -51,13 +54,13 @@ def _options(kind: type[Component]) -> str:
         if len(choices) > 1:
             options.append(f"{name}={'|'.join(choices)}")
         elif not choices:
-            options.append(name if field.is_required() else f"{name}={_as_yaml(field.default)}")
+            options.append(name if field.is_required() else f"{name}={_as_typed(field.default)}")
     if rule := getattr(kind, "default_rule", None):
         options.append(f"penalty={rule}")
     return ", ".join(options)
 
 
-def _as_yaml(value: Any) -> str:
+def _as_typed(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else json.dumps(value).strip('"')
 
 
@@ -65,11 +68,11 @@ def write_config(name: str, source: str | None) -> Path:
     """A commented config named `name`, which never replaces an existing file."""
     path = Path(name if name.endswith((".yaml", ".yml")) else f"{name}.yaml")
     names.check_file_name(path.stem)
-    text = (find_config(source) if source else starter_config()).read_text(encoding="utf-8-sig")
+    text = _whole_text(find_config(source) if source else starter_config())
     # The copy takes its name from its file, and draws figures under names of its own.
     text = re.sub(r"^name:.*\n", "", text, flags=re.MULTILINE)
     text = re.sub(
-        r"^(\s+- name: )([\w.-]+)$",
+        r"^(\s*- name: )([\w.-]+)$",
         lambda found: found[1] + json.dumps(f"{path.stem}-{found[2]}", ensure_ascii=False),
         text,
         flags=re.MULTILINE,
@@ -81,3 +84,14 @@ def write_config(name: str, source: str | None) -> Path:
     except FileExistsError:
         raise InputError(f"{path} exists already; choose another name") from None
     return path
+
+
+def _whole_text(path: Path) -> str:
+    """A config with what it extends written out. Of its comments, the opening ones then remain."""
+    text = path.read_text(encoding="utf-8-sig")
+    if not names.match("extends", read_yaml(path, str(path)).mapping()):
+        return text
+    comments = takewhile(lambda line: line.startswith("#"), text.splitlines(keepends=True))
+    entries = read_config(path).entries
+    config = {key: entries[key].as_json() for key in STUDY_KEYS if key in entries}
+    return "".join(comments) + as_yaml(config)

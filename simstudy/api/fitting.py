@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from simstudy.api.array_inputs import as_vector, new_rows, observations
 from simstudy.arrays import Floats, Ints, Sparse
-from simstudy.config.methods import Method, read_entries
+from simstudy.config.fit_settings import method_for
+from simstudy.config.labelled_lists import Method, read_entries
 from simstudy.config.nodes import from_python
-from simstudy.config.single import method_for
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, SimstudyError
 from simstudy.core.memo import Memo

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simstudy.analysis import caveats, digest
-from simstudy.analysis.finishing import finalise
+from simstudy.analysis import caveats, summary_tables
+from simstudy.analysis.printed_tables import Table
 from simstudy.analysis.summary import Summary, summarise
-from simstudy.analysis.tables import Table
+from simstudy.analysis.summary_files import finalise
 from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.store import exporting, merging
@@ -77,7 +77,7 @@ def _plot(study: Path, figures: Path, formats: str) -> list[Path]:
 
 def read_where(conditions: Sequence[str]) -> dict[str, Any]:
     """From texts such as C=1, C=1,2 or C={from: 1}. Repeating a column allows each value."""
-    from simstudy.config.nodes import parse_yaml
+    from simstudy.config.yaml_files import parse_yaml
 
     where: dict[str, list[Any]] = {}
     for text in conditions:
@@ -118,7 +118,7 @@ class Results:
     def summary(self) -> pd.DataFrame:
         """summary.csv: an estimate and its standard error per scenario, estimator and measure."""
         rows = [row._replace(estimator=row.estimator or None) for row in self.totals.estimates]  # type: ignore[arg-type]
-        return _frame(digest.long_table(self.manifest, rows))
+        return _frame(summary_tables.long_table(self.manifest, rows))
 
     @cached_property
     def scenarios(self) -> pd.DataFrame:
@@ -152,7 +152,9 @@ class Results:
         found = replay.find_scenario(study.scenarios, scenario, replication)
         for change in replay.changes_since(self.manifest, study, found):
             print(change, file=sys.stderr)
-        return digest.rows_table(replay.refit(found, self.manifest.seed, int(replication)).values())
+        return summary_tables.rows_table(
+            replay.refit(found, self.manifest.seed, int(replication)).values()
+        )
 
     def table(
         self,
@@ -168,11 +170,17 @@ class Results:
         measures = [measures] if isinstance(measures, str) else measures
         if not measures and not long:
             present = {row.measure for row in self.totals.estimates}
-            measures = [name for name in digest.main_measures(self.manifest) if name in present]
-        rows = digest.chosen_estimates(self.manifest, self.totals, measures, where or {})
+            measures = [
+                name for name in summary_tables.main_measures(self.manifest) if name in present
+            ]
+        rows = summary_tables.chosen_estimates(self.manifest, self.totals, measures, where or {})
         if against:
-            rows = digest.paired_differences(self.folder, self.manifest, self.totals, rows, against)
-        return (digest.long_table if long else digest.wide_table)(self.manifest, rows)
+            rows = summary_tables.paired_differences(
+                self.folder, self.manifest, self.totals, rows, against
+            )
+        return (summary_tables.long_table if long else summary_tables.wide_table)(
+            self.manifest, rows
+        )
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
@@ -216,7 +224,7 @@ class Results:
 
     def glance(self) -> Table:
         """The main measures of a few scenarios, spread over the grid."""
-        return self.table(where={"scenario": digest.few_scenarios(self.manifest)})
+        return self.table(where={"scenario": summary_tables.few_scenarios(self.manifest)})
 
     def noise_caveat(self) -> str | None:
         """Names the scenarios whose noise estimate is often far off."""

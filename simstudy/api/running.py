@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from simstudy.api.options import RunOptions
 from simstudy.api.progress import Progress
+from simstudy.config.inheritance import ConfigSource
 from simstudy.config.settings import read_overrides
-from simstudy.config.study import ConfigSource, Study, load_study
+from simstudy.config.study import Study, load_study
 from simstudy.core.durations import read_seconds
 from simstudy.core.errors import InputError
 

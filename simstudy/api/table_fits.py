@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from simstudy.analysis.tables import Rounded, Table
+from simstudy.analysis.printed_tables import Rounded, Table
 from simstudy.api.fitting import Fit, fit_method
+from simstudy.config.fit_settings import fit_settings, method_for
 from simstudy.config.nodes import Node
 from simstudy.config.settings import Overrides, read_overrides
-from simstudy.config.single import fit_settings, method_for
 from simstudy.core import names
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from simstudy.cli import data, reading, running
-from simstudy.cli.shared import BAD_INPUT, FAULT, INTERRUPTED, say
+from simstudy.cli import catalogue, fitting, reading, running
+from simstudy.cli.common_options import BAD_INPUT, FAULT, INTERRUPTED, say
 from simstudy.core.errors import InputError, SimstudyError
 from simstudy.core.memory import tune_memory
 from simstudy.version import __version__
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (
     *(running.run, reading.plot, reading.check, running.reproduce, reading.summary, reading.report),
-    *(reading.replay, reading.export, running.merge, data.fit, data.list_, data.init),
+    *(reading.replay, reading.export, running.merge, fitting.fit, catalogue.list_, catalogue.init),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simstudy.cli.shared import say
+from simstudy.cli.common_options import say
 from simstudy.core import durations
-from simstudy.core.columns import UNDEFINED
 from simstudy.core.names import counted
+from simstudy.core.result_names import UNDEFINED
 
 if TYPE_CHECKING:
     from simstudy.api.catalogue import Listing

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from simstudy.cli import printing
-from simstudy.cli.shared import FAULT, FiguresFolder, Formats, ResultsFolder, Studies, Study, say
+from simstudy.cli.common_options import (
+    FAULT,
+    FiguresFolder,
+    Formats,
+    ResultsFolder,
+    Studies,
+    Study,
+    say,
+)
 from simstudy.core.names import choose
 
 if TYPE_CHECKING:

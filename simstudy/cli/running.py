@@ -9,8 +9,7 @@ import typer
 
 from simstudy.api.options import RunOptions, worker_context
 from simstudy.cli import printing
-from simstudy.cli.resuming import how_to_resume
-from simstudy.cli.shared import (
+from simstudy.cli.common_options import (
     FAULT,
     INTERRUPTED,
     STOPPED_EARLY,
@@ -20,6 +19,7 @@ from simstudy.cli.shared import (
     ResultsFolder,
     say,
 )
+from simstudy.cli.resuming import how_to_resume
 
 if TYPE_CHECKING:
     from simstudy.api.results import Results

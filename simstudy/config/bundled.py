@@ -23,13 +23,15 @@ def starter_config() -> Path:
     return _FOLDER / "templates" / "starter.yaml"
 
 
-def find_config(name: str | Path) -> Path:
-    """A file, with or without its ending, or else a bundled study."""
-    for path in (Path(name), Path(f"{name}.yaml"), Path(f"{name}.yml")):
-        if path.is_file():
+def find_config(name: str | Path, folder: Path = Path(), other_than: Path | None = None) -> Path:
+    """A file in `folder`, with or without its ending, or else a bundled study."""
+    for path in (folder / name, folder / f"{name}.yaml", folder / f"{name}.yml"):
+        if path.is_file() and path.resolve() != other_than:
             return path
     studies = bundled_studies()
     if found := names.match(name, studies):
         return studies[found]
-    nearby = [str(path) for path in Path(name).parent.glob("*.y*ml")]
+    if (folder / name).is_file():
+        return folder / name
+    nearby = [str(path) for path in (folder / name).parent.glob("*.y*ml")]
     raise InputError(names.unknown("config file or bundled study", name, [*nearby, *studies]))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from simstudy.core.columns import FIGURES, POOLED
+from simstudy.core.result_names import FIGURES, POOLED
 from simstudy.measures.base import Diagnostic, Measure, Measurement
 
 STANDARD_MEASURES = {name: kind for name, kind in Measure.kinds.items() if kind.is_standard}

@@ -8,7 +8,7 @@ from typing import Any
 
 from simstudy.arrays import Floats
 from simstudy.config.grid import Point
-from simstudy.config.methods import Entry, Method
+from simstudy.config.labelled_lists import Entry, Method
 from simstudy.config.nodes import Node
 from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.config.specs import Spec
@@ -27,7 +27,7 @@ _STANDARD = {name: kind.model_construct() for name, kind in STANDARD_MEASURES.it
 @dataclass(frozen=True)
 class Scenario:
     id: str
-    columns: dict[str, Any]  # Its row of scenarios.csv
+    settings: dict[str, Any]  # Its row of scenarios.csv
     process: Process
     intercept: bool
     standardize: bool

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from simstudy.config.nodes import Node, from_python, parse_yaml
+from simstudy.config.nodes import Node, from_python
 from simstudy.config.result_columns import is_reserved
 from simstudy.config.specs import Spec, default_spec, read_specs
+from simstudy.config.yaml_files import parse_yaml
 from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.core.formulas import FUNCTIONS

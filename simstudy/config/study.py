@@ -1,38 +1,35 @@
 """Loading a study: every check happens here, before any work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field, field_validator
 
 from simstudy.config import axes
-from simstudy.config.bundled import find_config
+from simstudy.config.claims import Claim
+from simstudy.config.figures import Figure
 from simstudy.config.grid import Grid, Point
-from simstudy.config.methods import Entry, read_entries, read_label
-from simstudy.config.nodes import Node, from_python, read_yaml
-from simstudy.config.outputs import Claim, Figure
+from simstudy.config.inheritance import ConfigSource, read_config
+from simstudy.config.labelled_lists import Entry, read_entries, read_label
+from simstudy.config.nodes import Node, from_python
+from simstudy.config.presentation import known_names, read_claims, read_figures
 from simstudy.config.result_columns import STANDARD_MEASURES, is_reserved
 from simstudy.config.scenarios import Scenario, ScenarioBuilder
 from simstudy.config.settings import (
     SETTINGS,
-    STUDY_KEYS,
     Settings,
     overridden,
 )
-from simstudy.config.specs import FAMILIES
 from simstudy.core import limits, names
-from simstudy.core.columns import POOLED
 from simstudy.core.component import Options, Scope
 from simstudy.core.durations import read_seconds
 from simstudy.core.errors import InputError
 from simstudy.core.memo import Memo
+from simstudy.core.result_names import POOLED
 from simstudy.usercode.plugin import Plugin
-
-ConfigSource = str | Path | Mapping[str, Any]
-Output = TypeVar("Output", Figure, Claim)
 
 DEFAULT_ESTIMATORS = ["lasso", "post_lasso", "post_fit_lasso", "post_t_lasso", "oracle"]
 
@@ -89,21 +86,14 @@ class Study:
 
 
 def load_study(
-    source: ConfigSource, overrides: Sequence[tuple[str, Node]] = (), folder: Path | None = None
+    source: ConfigSource, overrides: Sequence[tuple[str, Node]] = (), folder: Path = Path()
 ) -> Study:
-    if isinstance(source, Mapping):
-        root, stem = from_python(source, "config"), "study"
-    else:
-        path = find_config(source)
-        root, stem, folder = read_yaml(path, str(path)), path.stem, path.parent
-    if root.value is None:
-        root.fail("the config is empty; it needs at least `n` and `p`")
-    config = root.mapping(STUDY_KEYS)
+    """`folder` is where the paths in a dict start."""
+    root, config, folder = read_config(source, folder)
     for key, value in overrides:
         config = overridden(config, key, value)
-    config.setdefault("name", Node(stem, root.where, "name"))
     strict = all(key in ("replications", "seed", "timeout") for key, _ in overrides)
-    return _StudyReader(root, config, (folder or Path()).absolute()).read(strict)
+    return _StudyReader(root, config, folder.absolute()).read(strict)
 
 
 class _StudyReader:
@@ -124,18 +114,15 @@ class _StudyReader:
         self._check_size(sum(map(len, grids.values())), len(lists["estimator"]), heading)
         builder = ScenarioBuilder(heading.seed, lists)
         scenarios = self._scenarios(grids, builder)
-        columns = list(dict.fromkeys(name for one in scenarios for name in one.columns))
-        known = _known_names(lists, columns) if strict else {}
+        columns = list(dict.fromkeys(name for one in scenarios for name in one.settings))
+        known = known_names(lists, columns) if strict else {}
         varied = ["case", *(axis for grid in grids.values() for axis in grid.axes())]
-        figures = self._outputs("figures", Figure, known)
-        if len({(figure.name or heading.name).casefold() for figure in figures}) < len(figures):
-            self.config["figures"].fail("each figure needs a `name` of its own")
         return Study(
             **heading.model_dump(),
             scenarios=scenarios,
             axes=tuple(dict.fromkeys(varied)),
-            figures=figures,
-            claims=self._outputs("claims", Claim, known),
+            figures=read_figures(self._node("figures"), heading.name, known),
+            claims=read_claims(self._node("claims"), known),
             definitions=_definitions(lists, first, self.penalty_given)
             | {"data": builder.data_files},
             config=self.root.holding(self.config).as_json() | heading.model_dump(exclude_none=True),
@@ -203,21 +190,6 @@ class _StudyReader:
                 scenarios[scenario.id], points[scenario.id] = scenario, point
         return tuple(scenarios.values())
 
-    def _outputs(
-        self, key: str, kind: type[Output], known: dict[str, list[str]]
-    ) -> tuple[Output, ...]:
-        outputs = []
-        for node in self._node(key).items():
-            entries = node.mapping(kind.model_fields)
-            with node.blamed(entries):
-                outputs.append(
-                    kind.build({name: item.unwrapped() for name, item in entries.items()})
-                )
-            for option, what, name in outputs[-1].references():
-                if what in known and not names.match(name, known[what]):
-                    entries.get(option, node).fail(names.unknown(what, name, known[what]))
-        return tuple(outputs)
-
 
 def _is_always_measured(node: Node) -> bool:
     """Listing such a measure changes nothing."""
@@ -239,16 +211,6 @@ def _repeated(first: Point, second: Point) -> Node:
         if node is not first.values[name]:
             return node
     return next(spec.kind for key, spec in second.specs.items() if spec is not first.specs[key])
-
-
-def _known_names(lists: dict[str, list[Entry]], columns: list[str]) -> dict[str, list[str]]:
-    labels = {family: [entry.label for entry in entries] for family, entries in lists.items()}
-    # A figure may still list a built-in estimator that the user has taken out of a copied config.
-    estimators = list(dict.fromkeys([*labels["estimator"], *FAMILIES["estimator"].kinds]))
-    known = {"column": columns, "estimator": estimators}
-    if all(entry.spec.builtin for entry in lists["estimator"]):  # Users' code can add measures.
-        known["measure"] = [*STANDARD_MEASURES, *POOLED, *labels["measure"], *labels["diagnostic"]]
-    return known
 
 
 def _definitions(

@@ -1,5 +1,5 @@
 """Drawing data: designs, models and noise."""
 
-from simstudy.data import designs, matrices, models, noise
+from simstudy.data import designs, file_designs, models, noise
 
-__all__ = ["designs", "matrices", "models", "noise"]
+__all__ = ["designs", "file_designs", "models", "noise"]

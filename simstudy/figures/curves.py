@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
-from simstudy.analysis.selection import shown
+from simstudy.analysis.scenario_sets import shown
 from simstudy.arrays import Floats
-from simstudy.config.outputs import Figure
+from simstudy.config.figures import Figure
 from simstudy.figures import style
 from simstudy.figures.layout import Curve, Plot, plots_of
 from simstudy.figures.source import Source

@@ -8,12 +8,12 @@ from typing import Any
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 
-from simstudy.config.outputs import Figure
+from simstudy.config.figures import Figure
 from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.figures.curves import draw_curves
+from simstudy.figures.lasso_paths import draw_paths
 from simstudy.figures.layout import figures_of
-from simstudy.figures.paths import draw_paths
 from simstudy.figures.source import Source
 from simstudy.figures.style import styled
 from simstudy.figures.table import draw_table, table_of

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simstudy.analysis import selection
-from simstudy.analysis.digest import main_measures
-from simstudy.analysis.selection import Setting
+from simstudy.analysis import scenario_sets
+from simstudy.analysis.scenario_sets import Setting
 from simstudy.analysis.summary import Estimate
+from simstudy.analysis.summary_tables import main_measures
 from simstudy.arrays import Floats
-from simstudy.config.outputs import Figure
+from simstudy.config.figures import Figure
 from simstudy.figures.source import Source, present, short_labels
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_FIGURES = 4, 6, 48
@@ -44,7 +44,7 @@ def figures_of(source: Source) -> list[Figure]:
 
 def _default_figures(source: Source) -> Iterator[Figure]:
     manifest = source.manifest
-    cases = list(selection.grouped(manifest.scenarios, ["case"]).values())
+    cases = list(scenario_sets.grouped(manifest.scenarios, ["case"]).values())
     # Cases that vary different settings share no x axis.
     unlike = len({_x_axis(source, rows, None) for rows in cases}) > 1
     pages = [
@@ -53,7 +53,7 @@ def _default_figures(source: Source) -> Iterator[Figure]:
         for page in _pages(source, rows)
     ]
     for index, (rows, x, across, apart) in enumerate(pages[:_MOST_FIGURES]):
-        words = selection.in_words(rows[0], ["case"] * unlike + apart)
+        words = scenario_sets.in_words(rows[0], ["case"] * unlike + apart)
         ending = re.sub(r"[^\w.]+", "-", words).strip("-.")[:40]
         numbered = f"{manifest.name[:140]}-{index + 1}-{ending}".rstrip("-")
         name = numbered if len(pages) > 1 else manifest.name
@@ -68,33 +68,33 @@ def _pages(
     x = _x_axis(source, scenarios, None)
     across: list[str] = []
     apart: list[str] = []
-    for column in selection.distinguishing(scenarios, source.manifest.axes, [x] if x else []):
-        fits = len(selection.grouped(scenarios, [*across, column])) <= _MOST_COLUMNS
+    for column in scenario_sets.distinguishing(scenarios, source.manifest.axes, [x] if x else []):
+        fits = len(scenario_sets.grouped(scenarios, [*across, column])) <= _MOST_COLUMNS
         (across if fits else apart).append(column)
-    for rows in selection.grouped(scenarios, apart).values():
+    for rows in scenario_sets.grouped(scenarios, apart).values():
         yield rows, x, across, apart
 
 
 def _x_axis(source: Source, scenarios: Sequence[Setting], asked: str | None) -> str | None:
     """The setting asked for, unless it is constant here while another varies."""
-    columns, x = selection.distinguishing(scenarios, source.manifest.axes), source.column(asked)
+    columns, x = scenario_sets.distinguishing(scenarios, source.manifest.axes), source.column(asked)
     if x and (
-        len(selection.distinct(scenarios, x)) > 1
-        or not selection.longest_numeric(scenarios, columns)
+        len(scenario_sets.distinct(scenarios, x)) > 1
+        or not scenario_sets.longest_numeric(scenarios, columns)
     ):
         return x
-    return selection.longest_numeric(scenarios, columns) or next(iter(columns), None)
+    return scenario_sets.longest_numeric(scenarios, columns) or next(iter(columns), None)
 
 
 def plots_of(source: Source, figure: Figure) -> tuple[list[Plot], int]:
     """The panels in reading order, and how many stand in a row."""
-    scenarios = selection.matching(source.manifest.scenarios, figure.where)
+    scenarios = scenario_sets.matching(source.manifest.scenarios, figure.where)
     if not figure.panels:
         return _grid(source, figure, scenarios)
     plots = []
     for panel in figure.panels:
         own = panel.model_dump(exclude_unset=True) | {"title": panel.title}
-        rows = selection.matching(scenarios, panel.where)
+        rows = scenario_sets.matching(scenarios, panel.where)
         plots.append(_plot(source, figure.model_copy(update=own), rows))
     plots = [plot for plot in plots if plot.curves]
     return plots, min(figure.across, len(plots))
@@ -106,12 +106,12 @@ def _grid(source: Source, figure: Figure, scenarios: list[Setting]) -> tuple[lis
     down, across = (
         present(names, source.manifest.settings) for names in (figure.rows, figure.columns)
     )
-    rows, columns = selection.grouped(scenarios, down), selection.grouped(scenarios, across)
-    cells, plots = selection.grouped(scenarios, down + across), list[Plot]()
+    rows, columns = scenario_sets.grouped(scenarios, down), scenario_sets.grouped(scenarios, across)
+    cells, plots = scenario_sets.grouped(scenarios, down + across), list[Plot]()
     shown = measures[: None if figure.measures else _MOST_ROWS]
     for measure, row, column in itertools.product(shown, rows, columns):
         values = dict(zip(down + across, row + column, strict=True))
-        title = selection.in_words(values, list(values), short_labels(figure))
+        title = scenario_sets.in_words(values, list(values), short_labels(figure))
         own = {
             "measures": (measure,),
             "title": title if down or len(plots) < len(columns) else None,
@@ -130,16 +130,16 @@ def _plot(source: Source, panel: Figure, scenarios: list[Setting]) -> Plot:
     measures = present(panel.measures, source.measures)
     estimators = present(panel.estimators, manifest.estimators) or manifest.estimators
     x = _x_axis(source, scenarios, panel.x) if scenarios else None
-    splits = selection.distinguishing(scenarios, manifest.axes, [x] if x else [])
+    splits = scenario_sets.distinguishing(scenarios, manifest.axes, [x] if x else [])
     names_estimator = len(estimators) > 1 or len(measures) + len(splits) == 1
     curves = []
     for measure in measures:
         for estimator in [""] if measure in manifest.diagnostics else estimators:
-            for rows in selection.grouped(scenarios, splits).values():
+            for rows in scenario_sets.grouped(scenarios, splits).values():
                 factors = (
                     labels.get(estimator, estimator) * names_estimator,
                     source.heading(panel, measure) * (len(measures) > 1),
-                    *(selection.in_words(rows[0], [column], labels) for column in splits[::-1]),
+                    *(scenario_sets.in_words(rows[0], [column], labels) for column in splits[::-1]),
                 )
                 if points := _points(source, rows, x, estimator, measure):
                     places, found = zip(*points, strict=True)
@@ -170,4 +170,4 @@ def _points(
     for row in rows:
         if found := source.estimates.get((row["scenario"], estimator, measure)):
             points.append((row.get(x) if x else "", found))
-    return sorted(points) if x and selection.is_numeric(rows, x) else points
+    return sorted(points) if x and scenario_sets.is_numeric(rows, x) else points

@@ -1,19 +1,18 @@
 """One HTML file with everything in it, for a reader who has no simstudy."""
 
 import base64
-import io
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import jinja2
-from ruamel.yaml import YAML
 
-from simstudy.analysis import caveats, selection
+from simstudy.analysis import caveats, scenario_sets
 from simstudy.analysis.claims import Verdict
-from simstudy.analysis.digest import main_measures
-from simstudy.analysis.tables import Estimated
-from simstudy.figures import wording
+from simstudy.analysis.printed_tables import Estimated
+from simstudy.analysis.summary_tables import main_measures
+from simstudy.config.yaml_files import as_yaml
+from simstudy.figures import design_in_words
 from simstudy.figures.drawing import drawn_figures, rendered
 from simstudy.figures.source import Source
 from simstudy.figures.spread import spread_of
@@ -30,16 +29,16 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
             (figure.title or figure.name, base64.b64encode(rendered(canvas, "png")).decode())
             for figure, canvas in drawn_figures(source)
         ]
-    columns = selection.distinguishing(manifest.scenarios, manifest.axes)
-    places = {row["scenario"]: selection.in_words(row, columns) for row in manifest.scenarios}
+    columns = scenario_sets.distinguishing(manifest.scenarios, manifest.axes)
+    places = {row["scenario"]: scenario_sets.in_words(row, columns) for row in manifest.scenarios}
     return environment.get_template("report.html").render(
         manifest=manifest,
         summary=summary,
         partial=source.partial,
         astray=caveats.astray_note(manifest, summary),
         warnings=caveats.warning_notes(summary),
-        overview=wording.overview(manifest),
-        design=wording.design_rows(manifest),
+        overview=design_in_words.overview(manifest),
+        design=design_in_words.design_rows(manifest),
         verdicts=verdicts,
         figures=figures,
         table=_table_data(source, columns),
@@ -47,7 +46,7 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
             (failure, places[failure.scenario], caveats.replay_command(manifest.name, failure))
             for failure in summary.failures
         ],
-        config=_as_yaml(manifest.config),
+        config=as_yaml(manifest.config),
     )
 
 
@@ -77,7 +76,7 @@ def _table_data(source: Source, columns: list[str]) -> dict[str, Any]:
     return {
         "columns": columns,
         "scenarios": [
-            [[row.get(name), selection.shown(row.get(name))] for name in columns]
+            [[row.get(name), scenario_sets.shown(row.get(name))] for name in columns]
             for row in manifest.scenarios
         ],
         "measures": measures,
@@ -85,11 +84,3 @@ def _table_data(source: Source, columns: list[str]) -> dict[str, Any]:
         "spreadFrom": spread.replications,
         "rows": rows,
     }
-
-
-def _as_yaml(config: dict[str, Any]) -> str:
-    writer, text = YAML(typ="safe", pure=True), io.StringIO()
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.width = 100
-    writer.dump(config, text)
-    return text.getvalue()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from simstudy.analysis.summary import Estimate, Summary
-from simstudy.config.outputs import Figure
+from simstudy.config.figures import Figure
 from simstudy.config.result_columns import kind_of
 from simstudy.core import names
 from simstudy.store.folder import Folder

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.analysis.scanning import table_windows
+from simstudy.analysis.windows import table_windows
 from simstudy.arrays import Floats
 from simstudy.figures.source import Source
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from matplotlib.figure import Figure as Canvas
 
-from simstudy.analysis import selection
-from simstudy.analysis.digest import main_measures
-from simstudy.analysis.tables import Estimated, Table
-from simstudy.config.outputs import Figure
+from simstudy.analysis import scenario_sets
+from simstudy.analysis.printed_tables import Estimated, Table
+from simstudy.analysis.summary_tables import main_measures
+from simstudy.config.figures import Figure
 from simstudy.figures.source import Source, present, short_labels
 
 _MOST_ROWS = 100
@@ -16,8 +16,8 @@ _LINE, _CHARACTER, _GAP = 0.21, 0.075, 0.25  # Inches
 
 def table_of(source: Source, figure: Figure) -> Table:
     manifest, labels = source.manifest, short_labels(figure)
-    scenarios = selection.matching(manifest.scenarios, figure.where)
-    settings = present(figure.show, manifest.settings) or selection.distinguishing(
+    scenarios = scenario_sets.matching(manifest.scenarios, figure.where)
+    settings = present(figure.show, manifest.settings) or scenario_sets.distinguishing(
         scenarios, manifest.axes
     )
     estimators = present(figure.estimators, manifest.estimators) or manifest.estimators

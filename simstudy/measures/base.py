@@ -7,9 +7,9 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints
-from simstudy.core.columns import UNDEFINED, ValueType
 from simstudy.core.component import Component
 from simstudy.core.memo import Memo
+from simstudy.core.result_names import UNDEFINED, ValueType
 from simstudy.data.process import Process, Sample
 from simstudy.estimators.fits import Estimates
 from simstudy.estimators.problem import Context, Problem

@@ -9,7 +9,7 @@ from pydantic import Field
 from simstudy.arrays import Floats
 from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values, ratio, where_defined
 from simstudy.measures.eigenvalues import UsesCone
-from simstudy.measures.targets import OracleDistance, OracleExtra
+from simstudy.measures.oracle_model import OracleDistance, OracleExtra
 
 
 class PenaltyDominates(Measure):

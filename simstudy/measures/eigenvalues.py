@@ -17,7 +17,7 @@ from simstudy.estimators.columns import Columns
 from simstudy.estimators.paths import exact_path
 from simstudy.estimators.problem import Problem
 from simstudy.measures.base import Diagnostic, Trial, Values
-from simstudy.measures.targets import Target, UsesOracle
+from simstudy.measures.oracle_model import Target, UsesOracle
 
 _MOST_SIGNED_COLUMNS = 10
 _MOST_SUBSETS = 200_000

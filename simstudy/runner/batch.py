@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from simstudy.arrays import Floats, Ints
-from simstudy.config.methods import Method
+from simstudy.config.labelled_lists import Method
 from simstudy.config.scenarios import Scenario
 from simstudy.core.memo import Memo
 from simstudy.core.streams import Streams

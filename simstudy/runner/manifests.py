@@ -47,7 +47,7 @@ def manifest_of(study: Study, shard: Shard) -> Manifest:
         versions={"simstudy": __version__, "python": platform.python_version(), **libraries},
         config=study.config,
         config_folder=str(study.folder),
-        scenarios=[scenario.columns for scenario in study.scenarios],
+        scenarios=[scenario.settings for scenario in study.scenarios],
         truth=[
             {"direction": name, "C": scenario.process.C, "sigma": scenario.process.noise_sd}
             for name, scenario in zip(directions_of(study)[0], study.scenarios, strict=True)
@@ -73,7 +73,7 @@ def manifest_of(study: Study, shard: Shard) -> Manifest:
 def _rules_of(study: Study) -> dict[str, dict[str, Any]]:
     """For each estimator, the `penalty` columns in which its rule departs from the scenarios'."""
     settings = {
-        name for one in study.scenarios for name in one.columns if name.startswith("penalty")
+        name for one in study.scenarios for name in one.settings if name.startswith("penalty")
     }
     known, rules = Memo(), {}
     for index, method in enumerate(study.scenarios[0].methods):
@@ -84,7 +84,7 @@ def _rules_of(study: Study) -> dict[str, dict[str, Any]]:
         own = {}
         for name in sorted(settings):
             values = [columns.get(name) for columns in ran]
-            if values != [scenario.columns.get(name) for scenario in study.scenarios]:
+            if values != [scenario.settings.get(name) for scenario in study.scenarios]:
                 own[name] = values[0] if values.count(values[0]) == len(values) else None
         if own:
             rules[method.label] = own

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from simstudy.analysis.summary import Summary
 from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.core import names
-from simstudy.core.columns import POOLED
 from simstudy.core.errors import InputError
+from simstudy.core.result_names import POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored

@@ -9,7 +9,7 @@ import numpy as np
 from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.config.result_columns import STANDARD_MEASURES, is_reserved
 from simstudy.config.scenarios import Scenario
-from simstudy.core.columns import UNDEFINED
+from simstudy.core.result_names import UNDEFINED
 from simstudy.estimators.fits import Estimates
 from simstudy.measures.base import Values
 from simstudy.store.rows import Labels, Rows, length, select
@@ -50,7 +50,7 @@ class Records:
         """What a fit reports beside its measures, under names that no other column has."""
         values, first = {"offset": estimates.offset}, self._scenarios[0]
         for name, extra in estimates.extras.items():
-            is_taken = is_reserved(name) or name in first.measures or name in first.columns
+            is_taken = is_reserved(name) or name in first.measures or name in first.settings
             values[f"own_{name}" if is_taken else name] = extra
         return values
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from simstudy.analysis.finishing import finalise
 from simstudy.analysis.summary import Summary, summarise
+from simstudy.analysis.summary_files import finalise
 from simstudy.config.study import Study
 from simstudy.core.errors import InputError
 from simstudy.core.names import choose

@@ -17,8 +17,8 @@ from threadpoolctl import ThreadpoolController
 
 from simstudy.arrays import Bools
 from simstudy.config.scenarios import Scenario
-from simstudy.core.columns import ValueType
 from simstudy.core.errors import describe
+from simstudy.core.result_names import ValueType
 from simstudy.core.streams import streams_for
 from simstudy.runner.batch import Batch, SharedDesign
 from simstudy.runner.records import Records, count_rows

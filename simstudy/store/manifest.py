@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from simstudy.core.columns import ValueType
 from simstudy.core.errors import InputError
+from simstudy.core.result_names import ValueType
 
 FORMAT = 2
 

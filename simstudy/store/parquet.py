@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.arrays import Bools, Sparse
-from simstudy.core.columns import ValueType
+from simstudy.core.result_names import ValueType
 from simstudy.store.rows import TEXT, Labels, Rows
 from simstudy.store.stamps import Stamp
 

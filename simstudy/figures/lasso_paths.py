@@ -10,11 +10,11 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from simstudy.analysis import selection
+from simstudy.analysis import scenario_sets
 from simstudy.analysis.bias import theta_of
-from simstudy.analysis.tables import Estimated
+from simstudy.analysis.printed_tables import Estimated
 from simstudy.arrays import Floats
-from simstudy.config.outputs import Figure
+from simstudy.config.figures import Figure
 from simstudy.figures import style
 from simstudy.figures.source import Source, present, short_labels
 from simstudy.store.reading import CELL, windows
@@ -27,7 +27,7 @@ _SMALLEST_SHOWN = 1e-3  # As a share of the largest penalty
 def draw_paths(source: Source, figure: Figure) -> Canvas | None:
     manifest = source.manifest
     stored = next(windows(source.folder, manifest, "paths", 1), None)
-    scenarios = selection.matching(manifest.scenarios, figure.where)[:_MOST_PANELS]
+    scenarios = scenario_sets.matching(manifest.scenarios, figure.where)[:_MOST_PANELS]
     numbers = [manifest.ids.index(row["scenario"]) for row in scenarios]
     numbers = [number for number in numbers if stored and number in stored[CELL]]
     if stored is None or not numbers:
@@ -35,7 +35,7 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
     across = min(figure.across, len(numbers))
     canvas, all_axes = style.canvas(math.ceil(len(numbers) / across), across, 2.5)
     columns, directions = (
-        selection.distinguishing(scenarios, manifest.axes),
+        scenario_sets.distinguishing(scenarios, manifest.axes),
         source.folder.directions(),
     )
     for index, (axes, number) in enumerate(zip(all_axes, numbers, strict=False)):
@@ -46,7 +46,7 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
             path["coef"].to_dense(row["p"]),
             theta_of(manifest, directions, number),
         )
-        lines = [selection.in_words(row, columns, short_labels(figure))]
+        lines = [scenario_sets.in_words(row, columns, short_labels(figure))]
         for measure in present(figure.measures or ["recoverable"], manifest.diagnostics):
             if found := source.estimates.get((row["scenario"], "", measure)):
                 value = Estimated(found.estimate, found.mcse)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from simstudy.config.outputs import check_condition
+from simstudy.config.conditions import check_condition
 from simstudy.core import names
 
 Setting = Mapping[str, Any]  # A row of scenarios.csv

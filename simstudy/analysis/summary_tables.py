@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from simstudy.analysis.contrasts import Term, estimate_contrasts
-from simstudy.analysis.selection import accepted, distinct, distinguishing, matching, shown
+from simstudy.analysis.printed_tables import Estimated, Table
+from simstudy.analysis.scenario_sets import accepted, distinct, distinguishing, matching, shown
 from simstudy.analysis.summary import Estimate, Summary
-from simstudy.analysis.tables import Estimated, Table
 from simstudy.core import names
-from simstudy.core.columns import FIGURES, POOLED
 from simstudy.core.errors import InputError
+from simstudy.core.result_names import FIGURES, POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Labels, Rows

@@ -16,7 +16,7 @@ from simstudy.kernels import NUMERICS_REVISION
 from simstudy.store.locks import Writer
 
 GRID = {"C": [0.5, 1, 2], "design": ["isotropic", "equicorrelated"], "diagnostics": ["c1"]}
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def parts(results):

@@ -9,7 +9,7 @@ from scipy import stats
 
 import simstudy
 from simstudy.analysis import bias
-from simstudy.analysis.tables import Estimated
+from simstudy.analysis.printed_tables import Estimated
 from simstudy.store import reading
 
 

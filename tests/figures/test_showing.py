@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose
 import simstudy
 from simstudy.config.bundled import bundled_studies
 from simstudy.figures.drawing import drawn_figures
-from simstudy.figures.paths import right_stretches
+from simstudy.figures.lasso_paths import right_stretches
 from simstudy.figures.style import styled
 from simstudy.store.files import csv_text
 

@@ -11,11 +11,12 @@ import pytest
 import typer.main
 
 from simstudy.cli.main import app
-from simstudy.config.outputs import Claim, Figure
+from simstudy.config.claims import Claim
+from simstudy.config.figures import Figure
 from simstudy.config.settings import STUDY_KEYS
 from simstudy.config.specs import FAMILIES
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = {
     path.name: path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,7 +7,7 @@ import numpy as np
 
 from simstudy.analysis.bias import BiasSums, theta_of
 from simstudy.arrays import Floats, Ints
-from simstudy.core.columns import POOLED
+from simstudy.core.result_names import POOLED
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells, window_span, windows

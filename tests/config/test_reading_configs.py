@@ -22,7 +22,7 @@ def load(text, *changes):
 
 
 def column(study, name):
-    return [scenario.columns.get(name) for scenario in study.scenarios]
+    return [scenario.settings.get(name) for scenario in study.scenarios]
 
 
 def labels(study):
@@ -40,7 +40,7 @@ def test_defaults():
         "penalty": "simulated",
         "penalty_start": "auto",
     }
-    assert study.scenarios[0].columns.items() >= expected.items()
+    assert study.scenarios[0].settings.items() >= expected.items()
 
 
 def test_ranges_include_both_ends_and_hold_tidy_numbers():
@@ -147,7 +147,7 @@ def test_as_people_type_it(typed):
         "n: 1000\np: 20\ndesign: equicorrelated\nC: 2\nestimators: [post_lasso]\npenalty: {alpha: 0.001}"
     )
     found = load(typed)
-    assert found.scenarios[0].columns == clean.scenarios[0].columns
+    assert found.scenarios[0].settings == clean.scenarios[0].settings
     assert (found.definitions, found.replications) == (clean.definitions, 1000)
 
 

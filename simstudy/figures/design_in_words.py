@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from simstudy.analysis import selection
-from simstudy.analysis.selection import Setting, shown
+from simstudy.analysis import scenario_sets
+from simstudy.analysis.scenario_sets import Setting, shown
 from simstudy.config.specs import FAMILIES
 from simstudy.core.names import counted, listing
 from simstudy.store.manifest import Manifest
@@ -41,7 +41,7 @@ def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
         if name == "penalty":
             rows.append(("Penalty", _rules(manifest)))
         elif name in _COMPONENTS:
-            groups = selection.grouped(scenarios, [name]).values()
+            groups = scenario_sets.grouped(scenarios, [name]).values()
             rows.append((name.capitalize(), [_component(name, group) for group in groups]))
         elif name.partition("_")[0] not in (*_COMPONENTS, "scenario") and (
             values := _values(scenarios, name)
@@ -68,7 +68,7 @@ def _rules(manifest: Manifest) -> list[str]:
         if kind and kind.default_rule is None:
             continue
         rows = [row | manifest.rules.get(label, {}) for row in manifest.scenarios]
-        for name, group in selection.grouped(rows, ["penalty"]).items():
+        for name, group in scenario_sets.grouped(rows, ["penalty"]).items():
             if name[0] in FAMILIES["penalty"].kinds:
                 users.setdefault(_component("penalty", group), []).append(label)
     if len(users) > 1 and manifest.rules:
@@ -77,8 +77,8 @@ def _rules(manifest: Manifest) -> list[str]:
 
 
 def _values(scenarios: Sequence[Setting], column: str) -> str:
-    values = [value for value in selection.distinct(scenarios, column) if value is not None]
-    if len(values) > 6 and selection.is_numeric(scenarios, column):
+    values = [value for value in scenario_sets.distinct(scenarios, column) if value is not None]
+    if len(values) > 6 and scenario_sets.is_numeric(scenarios, column):
         return f"{len(values)} values from {shown(min(values))} to {shown(max(values))}"
     return listing(list(map(shown, values)), 20)
 

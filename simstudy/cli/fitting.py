@@ -1,13 +1,12 @@
-"""The commands that need no results: fit, list and init."""
+"""The command that fits a table of one's own."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from simstudy.cli import printing
-from simstudy.cli.shared import Changes, say
+from simstudy.cli.common_options import Changes, say
 from simstudy.core.names import choose
 
 
@@ -48,39 +47,3 @@ def fit(
     fitted = fit_table(file, response, estimator or (), drop or (), changes or ())
     say(*(f"{file}: {note}" for note in fitted.notes))
     printing.fits(fitted, style)
-
-
-def list_(
-    section: Annotated[
-        str | None, typer.Argument(help="Such as studies, designs or estimators.")
-    ] = None,
-) -> None:
-    """Show what is bundled and built in, with options and their defaults.
-
-    \b
-    Example:
-      simstudy list estimators
-    """
-    from simstudy.api.catalogue import catalogue
-
-    printing.catalogue(catalogue(section))
-
-
-def init(
-    name: Annotated[str, typer.Argument(help="The new study's name.")],
-    source: Annotated[
-        str | None,
-        typer.Option("--from", metavar="STUDY", help="Start from this bundled study or config."),
-    ] = None,
-) -> None:
-    """Write a commented config to start from.
-
-    \b
-    Examples:
-      simstudy init mine
-      simstudy init mine --from bc-toeplitz
-    """
-    from simstudy.api.catalogue import write_config
-
-    path = write_config(name, source)
-    say(f"Wrote {path}. Edit it, then: simstudy run {shlex.quote(str(path))}")

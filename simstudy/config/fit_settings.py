@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from simstudy.config.methods import Entry, Method, read_entries
-from simstudy.config.nodes import Node, parse_yaml
+from simstudy.config.labelled_lists import Entry, Method, read_entries
+from simstudy.config.nodes import Node
 from simstudy.config.settings import Settings, overridden
 from simstudy.config.specs import Spec
+from simstudy.config.yaml_files import parse_yaml
 from simstudy.core import names
 from simstudy.core.component import Layout, Scope
 from simstudy.core.errors import InputError

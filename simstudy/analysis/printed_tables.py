@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from simstudy.analysis.selection import shown
+from simstudy.analysis.scenario_sets import shown
 from simstudy.store.files import csv_text
 
 

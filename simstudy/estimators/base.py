@@ -1,5 +1,6 @@
 """What estimators, selectors and penalty rules promise each other."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from simstudy.estimators.fits import Estimates, Fits, Jobs, report, residuals
 from simstudy.estimators.problem import Context, Problem
 
 SMALLEST_PENALTY = 1e-7  # An estimated penalty is at least this share of the largest useful one.
+UNCHANGED, REVISED = 0, 3  # What `revision` returns
 
 
 class Choice(NamedTuple):
@@ -29,9 +31,14 @@ class Penalty(Component):
     family = "penalty"
     kinds: ClassVar[dict[str, Any]] = {}
     scores_refit: ClassVar[bool] = False  # Whether the choice depends on what follows selection
+    standardizes: ClassVar[bool] = False  # Whether it scales the columns in any case
 
     def choose(self, problem: Problem, selector: "Selector", context: Context) -> Choice:
         raise NotImplementedError
+
+    def revision(self, selector: "Selector") -> int:
+        """The numerics revision that last changed this rule's choice for a selector, or 0."""
+        return UNCHANGED
 
 
 class Estimator(Component):
@@ -45,6 +52,13 @@ class Estimator(Component):
 
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         raise NotImplementedError
+
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        """The numerics revision that last changed this estimator's numbers, or 0.
+
+        Rows stored under an earlier revision cannot be pooled with new ones.
+        """
+        return UNCHANGED
 
 
 class Selector(Estimator):
@@ -71,10 +85,15 @@ class Selector(Estimator):
 
     def largest_penalties(self, problem: Problem) -> Floats:
         """For each response, the smallest penalty that selects only the kept columns."""
-        if not self.keep:
+        weights = self.weights(problem)
+        if weights is problem.columns.weights:
             return self.penalty_for(problem.largest_penalties)
         gradients = residuals(problem, self.kept_fits(problem)) @ problem.columns.Z.T
-        return self.penalty_for(2 * np.abs(gradients / problem.columns.weights).max(axis=1))
+        pressures = np.abs(gradients) / np.where(weights > 0, weights, np.inf)
+        return self.penalty_for(2 * pressures.max(axis=1))
+
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        return penalty.revision(self) if self.is_built_in else REVISED
 
     def check(self, layout: Layout) -> None:
         if len({layout.column("keep", column) for column in self.keep}) >= layout.n:
@@ -91,19 +110,28 @@ class Selector(Estimator):
         return kept
 
     def kept_fits(self, problem: Problem) -> Fits:
-        """OLS on the kept columns alone."""
-        kept, count = self.kept(problem), len(problem.Y)
-        return refits.ols_on(problem, np.tile(False if kept is None else kept, (count, 1)))
+        """OLS on the unpenalised columns alone."""
+        return refits.ols_on(problem, np.tile(self.weights(problem) == 0, (len(problem.Y), 1)))
 
     def weights(self, problem: Problem) -> Floats:
         kept = self.kept(problem)
         return problem.columns.weights if kept is None else problem.columns.weights * ~kept
 
+    @property
+    def is_built_in(self) -> bool:
+        """Nothing is assumed of any other class, since it may override any method."""
+        return type(self).__module__.startswith("simstudy.")
+
+    @property
+    def selects_as(self) -> "type[Selector]":
+        """The class whose selection this one makes."""
+        return type(self)
+
     @cached_property
-    def first_step(self) -> str:
+    def first_step(self) -> Hashable:
         """Names the selection alone, so that estimators that differ in their refit share it."""
-        options = self.model_dump(exclude={"refit", "gamma", "threshold"})
-        return f"{type(self).solve.__qualname__} {options}"
+        refit_options = {"refit", "gamma", "threshold"} if self.is_built_in else None
+        return self.selects_as, repr(self.model_dump(exclude=refit_options))
 
     def finish(self, problem: Problem, fits: Fits) -> Fits:
         if self.refit == "ols":
@@ -116,8 +144,9 @@ class Selector(Estimator):
         return fits
 
     def choose(self, problem: Problem, penalty: Penalty, context: Context) -> Choice:
-        key = self.key if penalty.scores_refit else self.first_step
-        return problem.shared((key, penalty.key), lambda: penalty.choose(problem, self, context))
+        refit = (self.refit, self.gamma, self.threshold) if penalty.scores_refit else None
+        key = self.first_step, refit, type(penalty), penalty.key
+        return problem.shared(key, lambda: penalty.choose(problem, self, context))
 
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         fits, sigma_hat, ols = self.choose(problem, penalty, context)

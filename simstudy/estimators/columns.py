@@ -73,7 +73,7 @@ class Columns(Memo):
         names: tuple[str, ...] | None = None,
         storage: Memo | None = None,
     ) -> None:
-        """Columns of one shape may take turns with a `storage`; each spoils the one before."""
+        """Columns of one shape may share a `storage`, if only the newest of them is used."""
         super().__init__()
         self.raw, self.intercept, self.standardize = raw, intercept, standardize
         self.p, self.n = p, n = raw.shape

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from simstudy import kernels
-from simstudy.estimators.base import Selector
+from simstudy.estimators.base import REVISED, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solver import solve_lasso
@@ -21,17 +21,20 @@ class _Concave(Selector):
     flat: ClassVar[float]  # Up to this many thresholds from zero, the penalty is the lasso's.
     concavity: float
 
-    @property
-    def first_step(self) -> str:
-        return f"{self.kind} {self.concavity} {self.keep}"
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        if standardize or penalty.standardizes:
+            return super().revision(penalty, standardize)
+        return REVISED
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         lasso = solve_lasso(problem, jobs)
         workspace = problem.columns.workspace()
         batch = kernels.lasso.Batch(problem.Y, problem.scores, *jobs)
         out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
+        # The penalty bends with the size of b in the units that the lasso penalises.
+        bends = problem.n * problem.columns.weights[0] ** 2
         work, shape = np.empty(problem.columns.width), (self.flat, self.concavity)
-        kernels.concave.descend(*workspace, batch, shape, lasso.sparse, work, out)
+        kernels.concave.descend(*workspace, batch, shape, bends, lasso.sparse, work, out)
         solved = out.optimal & lasso.solved
         return Fits(out.sparse.trimmed(), *lasso[1:4], out.rss, out.refit_rss, solved)
 

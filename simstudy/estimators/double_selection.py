@@ -7,11 +7,13 @@ from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
 from simstudy.estimators import refits
-from simstudy.estimators.base import Estimator, Penalty, with_residual_sd
+from simstudy.estimators.base import REVISED, Estimator, Penalty, with_residual_sd
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.fits import Estimates, report, residuals
 from simstudy.estimators.lasso import PostLasso
+from simstudy.estimators.penalties import Fixed
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.sandwich import robust_error
 
 
 class PostDoubleSelection(Estimator):
@@ -34,35 +36,49 @@ class PostDoubleSelection(Estimator):
             return "that rule does not cover the lasso of the target on the other columns"
         return None
 
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        return REVISED
+
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         columns = problem.columns
         target = columns.layout.column("target", self.target)
         kept = {columns.layout.column("keep", column) for column in self.keep} - {target}
         others = Columns(np.delete(columns.raw, target, 0), columns.intercept, columns.standardize)
-        both = Problem(others, np.vstack([problem.raw_Y, columns.raw[target]]))
+        count = len(problem.Y)
+        both = Problem(others, np.vstack([problem.raw_Y, _as_responses(problem, target, penalty)]))
         selector = PostLasso(keep=tuple(sorted(column - (column > target) for column in kept)))
         lassos = selector.choose(both, penalty, context).fits
         selected = np.insert(lassos.sparse.to_dense(others.p) != 0, target, False, axis=1)
-        controls = selected[:-1] | selected[-1]
+        controls = selected[:count] | selected[count:]
 
         on_target = Problem(columns, columns.raw[[target]])
         only = np.zeros(len(controls), np.int64)
         unexplained = residuals(on_target, refits.ols_on(on_target, controls, only))
         controls[:, target] = True
         fits = refits.ols_on(problem, controls)
-        fits = fits._replace(lam=lassos.lam[:-1], solved=lassos.solved[:-1] & lassos.solved[-1])
+        solved = lassos.solved[:count] & lassos.solved[count:]
+        fits = fits._replace(lam=lassos.lam[:count], solved=solved)
 
         estimates = report(problem, fits, with_residual_sd(problem, fits).sigma_hat)
-        errors = _robust_errors(residuals(problem, fits), unexplained, problem.n, controls.sum(1))
-        estimates.se = np.where(np.arange(problem.p) == target, errors[:, None], np.nan)
+        estimates.se = np.full((count, problem.p), np.nan)
         spanned = (unexplained**2).sum(axis=1) <= 1e-14 * (on_target.Y**2).sum()
-        for row in np.flatnonzero(spanned | ~np.isfinite(errors)):
-            estimates.errors[int(row)] = "the selected columns leave no variation to estimate from"
+        n, errors = problem.n, residuals(problem, fits)
+        for row in range(count):
+            regressors = columns.Z[fits.sparse.row(row)[0], :n]
+            if spanned[row] or len(regressors) >= n - columns.intercept:
+                estimates.errors[row] = "the selected columns leave no variation to estimate from"
+            else:
+                estimates.se[row, target] = robust_error(
+                    regressors, columns.intercept, unexplained[row, :n], errors[row, :n]
+                )
         return estimates
 
 
-def _robust_errors(errors: Floats, unexplained: Floats, n: int, sizes: Floats) -> Floats:
-    """The sandwich standard error of the target's coefficient, with hdm's factor n / (n - k)."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        meat = ((errors * unexplained) ** 2).sum(axis=1) * n / (n - sizes)
-        return np.sqrt(meat) / (unexplained**2).sum(axis=1)
+def _as_responses(problem: Problem, target: int, penalty: Penalty) -> Floats:
+    """The target as one response for its own lasso, or as one for each y.
+
+    A fixed penalty is in the units of y, so it suits a target that is scaled to y's SD.
+    """
+    if isinstance(penalty, Fixed):
+        return problem.scales[:, None] * problem.columns.Z[target, : problem.n]
+    return problem.columns.raw[[target]]

@@ -13,6 +13,11 @@ class Lasso(Selector):
 
     kind = "lasso"
 
+    @property
+    def selects_as(self) -> type[Selector]:
+        is_plain = type(self) in (Lasso, PostLasso, PostFitLasso, PostTLasso)
+        return Lasso if is_plain else type(self)
+
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         return solve_lasso(problem, jobs)
 

@@ -29,7 +29,8 @@ def solve_above_floor(
 def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
     """The fits after the rule's updates."""
     weights, rows = selector.weights(problem), problem.everyone
-    if isinstance(selector, Lasso) and (problem.columns.is_tall or is_small(problem, len(rows))):
+    is_quick = problem.columns.is_tall or is_small(problem, len(rows))
+    if selector.selects_as is Lasso and is_quick:
         return _settle_lassos(problem, weights, rule)
 
     def solve(rows: Ints) -> Fits:

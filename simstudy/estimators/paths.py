@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats, Sparse
+from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.core.errors import SimstudyError
 from simstudy.estimators.columns import Workspace
 from simstudy.estimators.fits import NOT_OPTIMAL, Jobs
@@ -27,18 +27,33 @@ _SCREENED_FROM = 400_000  # Entries of X
 
 def exact_path(problem: Problem, response: int) -> tuple[Floats, Sparse]:
     """The knots from the largest penalty down to 0, and the scaled coefficients at each."""
-    pieces = list(_pieces(problem, response, problem.columns.rank, refits=False))
+    columns = problem.columns
+    pieces = list(_pieces(problem, response, columns.rank, columns.weights, refits=False))
     lams = np.concatenate([knots.lams for knots in pieces])
     return lams, Sparse.stack([knots.sparse for knots in pieces])
 
 
-def _pieces(problem: Problem, response: int, most: int, refits: bool) -> Iterator[Knots]:
+def refits_along_path(
+    problem: Problem, response: int, most: int, weights: Floats
+) -> tuple[Floats, Ints, Floats]:
+    """The knots until more than `most` columns are in, with each stretch's size and refit's RSS."""
+    pieces = list(_pieces(problem, response, most, weights, refits=True))
+    return (
+        np.concatenate([knots.lams for knots in pieces]),
+        np.concatenate([knots.sizes for knots in pieces]),
+        np.concatenate([knots.refit_rss for knots in pieces]),
+    )
+
+
+def _pieces(
+    problem: Problem, response: int, most: int, weights: Floats, refits: bool
+) -> Iterator[Knots]:
     """The path until more than `most` columns are in: its coefficients, or its refits' RSS."""
     columns = problem.columns
     if problem.n * problem.p >= _SCREENED_FROM and not columns.is_tall:
-        yield from _screened_pieces(problem, response, most, refits)
+        yield from _screened_pieces(problem, response, most, weights, refits)
         return
-    data = problem.Y[response], problem.scores[response], columns.weights[0]
+    data = problem.Y[response], problem.scores[response], weights[0]
     course = kernels.path.Course(*data, columns.rank, most)
     workspace = columns.workspace(every_row=2 * most >= columns.p)
     resume_at, room = math.nan, min(2 * most + 8, _KNOTS_PER_CALL)
@@ -51,9 +66,11 @@ def _pieces(problem: Problem, response: int, most: int, refits: bool) -> Iterato
     raise SimstudyError(NOT_OPTIMAL)
 
 
-def _screened_pieces(problem: Problem, response: int, most: int, refits: bool) -> Iterator[Knots]:
+def _screened_pieces(
+    problem: Problem, response: int, most: int, weights: Floats, refits: bool
+) -> Iterator[Knots]:
     """Follow the path on a working set, and check its knots against the other columns."""
-    weights, rank = problem.columns.weights, problem.columns.rank
+    rank = problem.columns.rank
     working, gradient = WorkingSet(problem, rank), problem.scores[[response]]
     resume_at, accepted = math.nan, [math.nan, math.inf]
     for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // _KNOTS_PER_CHECK)):
@@ -69,7 +86,8 @@ def _screened_pieces(problem: Problem, response: int, most: int, refits: bool) -
         )
         responses, bounds = np.full(len(knots.lams), response), knots.lams[:, None] / 2 * weights
         good, gradient = working.verify(knots.sparse, responses, bounds, ties=False)
-        new = _cut(knots, slice(int((knots.lams[:good] > accepted[-1] * (1 - 1e-10)).sum()), good))
+        repeated = np.count_nonzero(knots.lams[:good] > accepted[-1] * (1 - 1e-10))
+        new = _cut(knots, slice(repeated, good))
         accepted += new.lams.tolist()
         yield new._replace(sparse=working.widen(new.sparse))
         if good == len(knots.lams):
@@ -99,32 +117,6 @@ def _follow(
 def _cut(knots: Knots, rows: slice) -> Knots:
     sparse = knots.sparse.take(rows) if len(knots.sparse.indptr) > 1 else knots.sparse
     return kernels.path.Knots(sparse, knots.lams[rows], knots.sizes[rows], knots.refit_rss[rows])
-
-
-def log_model_counts(p: int, most: int) -> Floats:
-    """log C(p, k) for k from 0 to `most`."""
-    k = np.arange(1, most + 1)
-    return np.append(0, np.log((p - k + 1) / k).cumsum())
-
-
-def log_rss(rss: Floats) -> Floats:
-    """For fits along a path. The floor makes exact fits tie, so that the smallest one wins."""
-    return np.log(np.maximum(rss, 1e-28 * rss[0] + 1e-300))
-
-
-def sigma_along_path(problem: Problem) -> Floats:
-    """The residual SD of the refit along each response's path with the best extended BIC."""
-    columns, n = problem.columns, problem.n
-    most = max(min(n // 2, columns.rank, n - columns.intercept - 1), 0)
-    price = np.arange(most + 1) * math.log(n) + 2 * log_model_counts(problem.p, most)
-    sigmas = np.empty(len(problem.Y))
-    for response in range(len(sigmas)):
-        pieces = list(_pieces(problem, response, most, refits=True))
-        rss = np.concatenate([knots.refit_rss for knots in pieces])
-        sizes = np.concatenate([knots.sizes for knots in pieces])
-        best = (n * log_rss(rss) + price[sizes]).argmin()
-        sigmas[response] = math.sqrt(rss[best] / max(n - columns.intercept - sizes[best], 1))
-    return sigmas
 
 
 def path_in_original_units(problem: Problem, response: int) -> tuple[Floats, Sparse]:

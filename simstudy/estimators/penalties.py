@@ -11,13 +11,23 @@ from simstudy import kernels
 from simstudy.arrays import Floats
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators import refits
-from simstudy.estimators.base import SMALLEST_PENALTY, Choice, Penalty, Selector, with_residual_sd
+from simstudy.estimators.auto_start import AutoStart
+from simstudy.estimators.base import (
+    REVISED,
+    SMALLEST_PENALTY,
+    UNCHANGED,
+    Choice,
+    Penalty,
+    Selector,
+    with_residual_sd,
+)
 from simstudy.estimators.columns import prepare
 from simstudy.estimators.fits import Fits, Jobs, residuals
 from simstudy.estimators.noise_level import settle, solve_above_floor
-from simstudy.estimators.paths import sigma_along_path
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.quantile import analytic_bound, simulated_quantile
+
+_LOWEST_UPDATE = 0.8  # Of the automatic start
 
 
 class Fixed(Penalty):
@@ -54,10 +64,13 @@ class _NoiseMultiple(Penalty):
             lams = np.full(len(problem.Y), unit)
             fits = selector.solve(problem, Jobs(problem.everyone, lams, selector.weights(problem)))
             return Choice(fits, np.sqrt(fits.rss / n))
+        estimates, lowest, highest = self._start(problem, selector, unit, context)
         rule = kernels.noise.Rule(
             unit=unit,
             floors=SMALLEST_PENALTY * problem.largest_penalties,
-            estimates=self._first_estimate(problem, context),
+            estimates=estimates,
+            lowest=lowest,
+            highest=highest,
             updates=0 if self.sigma == "known" else self.iterations,
             on_refit=self.sigma != "lasso",
             dof=self.dof,
@@ -66,15 +79,30 @@ class _NoiseMultiple(Penalty):
         )
         return settle(problem, selector, rule)
 
-    def _first_estimate(self, problem: Problem, context: Context) -> Floats:
+    def revision(self, selector: Selector) -> int:
+        starts_itself = self.start == "auto" and self.sigma != "known" and not selector.pivotal
+        return REVISED if starts_itself else UNCHANGED
+
+    def _start(
+        self, problem: Problem, selector: Selector, unit: float, context: Context
+    ) -> tuple[Floats, Floats, Floats]:
+        """The first estimates, and the lowest and highest that updates may make of them."""
+        lowest, highest = np.zeros(len(problem.Y)), np.full(len(problem.Y), np.inf)
         if self.sigma == "known":
             if context.sigmas is None:
                 raise InputError("`sigma: known` needs the noise level: pass sigma")
-            return context.sigmas
-        if self.start == "auto":
-            return problem.shared("auto start", lambda: sigma_along_path(problem)).copy()
-        spreads = prepare(problem.raw_Y, centre=True).scales
-        return self.start * math.sqrt(problem.n / max(problem.n - 1, 1)) * spreads
+            return context.sigmas, lowest, highest
+        if self.start != "auto":
+            spreads = prepare(problem.raw_Y, centre=True).scales
+            correction = math.sqrt(problem.n / max(problem.n - 1, 1))
+            return self.start * correction * spreads, lowest, highest
+        estimates, is_dense = AutoStart(problem, selector.keep).estimates(unit)
+        # Updates feed on themselves: a high estimate drops true columns and rises, and a low one
+        # selects noise and falls. With a dense signal they only do harm.
+        if self.sigma == "post_lasso":
+            lowest, highest = _LOWEST_UPDATE * estimates, estimates.copy()
+        lowest[is_dense] = highest[is_dense] = estimates[is_dense]
+        return estimates, lowest, highest
 
 
 class Simulated(_NoiseMultiple):
@@ -100,6 +128,7 @@ class HdmPlugin(Penalty):
     """The rule of R's hdm. `robust` weights each column's penalty for heteroscedastic noise."""
 
     kind = "plugin"
+    standardizes = True
     c: float = Field(1.1, gt=0)
     gamma: float | None = Field(None, gt=0, lt=1)
     robust: bool = True
@@ -107,6 +136,13 @@ class HdmPlugin(Penalty):
     iterations: int = Field(15, ge=1, le=1000)
 
     def choose(self, problem: Problem, selector: Selector, context: Context) -> Choice:
+        if problem.columns.standardize:
+            return self._iterate(problem, selector)
+        # hdm's loadings scale the columns whatever `standardize` says, and thresholds follow them.
+        fits, sigma_hat, _ = self._iterate(problem.standardised, selector)
+        return Choice(fits._replace(level=fits.level * problem.columns.largest_size), sigma_hat)
+
+    def _iterate(self, problem: Problem, selector: Selector) -> Choice:
         n, rows = problem.n, problem.everyone
         gamma = self.gamma or 0.1 / math.log(max(n, 2))
         unit = 2 * self.c * math.sqrt(n) * -NormalDist().inv_cdf(gamma / (2 * problem.p))
@@ -116,9 +152,7 @@ class HdmPlugin(Penalty):
         floors = 2 * SMALLEST_PENALTY * np.abs(problem.scores).max(axis=1)
         for iteration in range(self.iterations):
             sigma_hat[rows] = np.sqrt((errors**2).sum(axis=1) / n)
-            weights = self._loadings(problem, errors, sigma_hat[rows]) * (
-                selector.weights(problem) > 0
-            )
+            weights = self._loadings(problem, errors, sigma_hat[rows]) * selector.weights(problem)
             halved = iteration == 0 and self.sigma == "post_lasso" and self.iterations > 1
             lams = unit * sigma_hat[rows] / (2 if halved else 1)
             newer = solve_above_floor(problem, selector, rows, lams, weights, floors)
@@ -131,8 +165,7 @@ class HdmPlugin(Penalty):
             rows, errors = rows[moving], errors[moving]
             if not len(rows):
                 break
-        # The loadings scale the columns whatever `standardize` says; thresholds must follow them.
-        return Choice(fits._replace(level=fits.level * problem.columns.largest_size), sigma_hat)
+        return Choice(fits, sigma_hat)
 
     def _loadings(self, problem: Problem, errors: Floats, sigma_hat: Floats) -> Floats:
         """sqrt(mean(z_j^2 e^2)) / sigma_hat, which is 1 for noise of constant variance."""

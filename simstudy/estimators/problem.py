@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats, Ints, Sparse, aligned
+from simstudy.arrays import Bools, Floats, Ints, Sparse, aligned
 from simstudy.core.errors import describe
 from simstudy.core.memo import Memo
 from simstudy.core.streams import Streams
@@ -45,6 +45,26 @@ class Problem(Memo):
         scores = self.scores if self.columns.standardize else self.scores / self.columns.weights
         kernels.columns.peaks(scores, peaks := np.empty(len(scores)))
         return 2 * peaks
+
+    @cached_property
+    def standardised(self) -> "Problem":
+        """The same data with `standardize`. Z is the same, so fits carry over."""
+        columns = self.columns
+        scaled = Columns(columns.raw, columns.intercept, True, columns.layout.names)
+        return Problem(scaled, self.raw_Y, self._factors)
+
+    @cached_property
+    def centred(self) -> tuple[Floats, Floats]:
+        """X transposed and Y, less their means if there is an intercept.
+
+        Errors of prediction lose no digits to a large mean when they are computed from these.
+        """
+        return self.columns.raw - self.columns.means[:, None], self.raw_Y - self.means[:, None]
+
+    def on_rows(self, rows: Bools) -> "Problem":
+        """The centred data's problem on some of the rows."""
+        columns, Y = (data.compress(rows, axis=1) for data in self.centred)
+        return Problem(self.columns.like(columns), Y)
 
 
 class Truth(NamedTuple):

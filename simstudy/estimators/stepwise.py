@@ -1,5 +1,8 @@
 """Forward stepwise selection."""
 
+from collections.abc import Hashable, Iterator
+from typing import Self
+
 import numpy as np
 from pydantic import Field
 
@@ -7,10 +10,12 @@ from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Sparse, aligned
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
-from simstudy.estimators.base import Choice, Penalty, Selector
+from simstudy.estimators.base import REVISED, Choice, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.refits import NONE_KEPT
+
+LATE_STEPS = 0.5  # A search goes on while its best fit is in this last share of its steps.
 
 
 def forward_steps(problem: Problem, response: int, steps: int, kept: Bools | None = None) -> Fits:
@@ -41,6 +46,27 @@ class ForwardStepwise(Selector):
             return None
         return "that rule sets an l1 penalty; use cv, validation, bic or fixed"
 
+    @property
+    def goes_on(self) -> bool:
+        """Whether a search may pass `steps`. A number that was stated is a limit."""
+        return "steps" not in self.model_fields_set
+
+    @property
+    def first_step(self) -> Hashable:
+        return super().first_step, self.goes_on
+
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        return REVISED if self.goes_on else super().revision(penalty, standardize)
+
+    def searches(self, problem: Problem) -> Iterator[Self]:
+        """This selector, and then, if it may go on, ones with twice as many steps each."""
+        yield self
+        steps = self.steps
+        while self.goes_on and steps < problem.columns.rank:
+            steps = min(2 * steps, problem.columns.rank)
+            options = {name: getattr(self, name) for name in type(self).model_fields}
+            yield self.model_construct(**options | {"steps": steps})
+
     def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
         return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))
 
@@ -52,6 +78,10 @@ class ForwardStepwise(Selector):
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         chosen = []
         for response, lam in zip(jobs.responses, jobs.lams, strict=True):
-            fits = self.candidates(problem, response, jobs.lams)
-            chosen.append(fits.take((fits.rss + lam * fits.sparse.sizes).argmin(keepdims=True)))
+            for search in self.searches(problem):
+                fits = search.candidates(problem, response, jobs.lams)
+                best = (fits.rss + lam * fits.sparse.sizes).argmin(keepdims=True)
+                if best < (1 - LATE_STEPS) * len(fits.rss):
+                    break
+            chosen.append(fits.take(best))
         return Fits.stack(chosen)._replace(lam=jobs.lams)

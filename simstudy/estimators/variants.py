@@ -9,14 +9,14 @@ from simstudy.arrays import Floats, Sparse
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
 from simstudy.estimators import refits
-from simstudy.estimators.base import SMALLEST_PENALTY, Penalty, Selector
+from simstudy.estimators.base import REVISED, SMALLEST_PENALTY, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs, residual_sums
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solver import solve_lasso
 
 
 class ElasticNet(Selector):
-    """Minimises RSS + lambda * (l1_ratio * |b|_1 + (1 - l1_ratio) * |b|^2 / 2)."""
+    """Minimises RSS + lambda * (l1_ratio * |b|_1 + (1 - l1_ratio) * |b|^2 / (2 SD(y)))."""
 
     kind = "elastic_net"
     default_rule = "cv"
@@ -25,9 +25,20 @@ class ElasticNet(Selector):
     def penalty_for(self, lasso_penalty: Floats) -> Floats:
         return lasso_penalty / self.l1_ratio
 
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        return super().revision(penalty, standardize) if self.l1_ratio == 1 else REVISED
+
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         ridge = self.weights(problem)[0] ** 2 * (1 - self.l1_ratio) / self.l1_ratio
-        fits = solve_lasso(problem, jobs._replace(lams=jobs.lams * self.l1_ratio), ridge)
+        lassos = jobs._replace(lams=jobs.lams * self.l1_ratio)
+        # Dividing by y's SD gives the ridge term the units of the l1 term, so each response has
+        # a ridge term of its own.
+        changes = np.flatnonzero(np.diff(jobs.responses)) + 1
+        parts = []
+        for rows in np.split(np.arange(len(jobs.lams)), changes):
+            spread = problem.scales[jobs.responses[rows[0]]] or 1.0
+            parts.append(solve_lasso(problem, lassos.take(rows), ridge / spread))
+        fits = Fits.stack(parts)
         rss = residual_sums(problem, jobs.responses, fits.sparse)
         return fits._replace(lam=jobs.lams, rss=rss, refit_rss=np.full(len(rss), np.nan))
 
@@ -45,14 +56,22 @@ class AdaptiveLasso(Selector):
         if self.initial == "ols" and layout.p >= layout.n:
             raise OptionError("initial", "OLS needs p below n")
 
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        if standardize or penalty.standardizes:
+            return super().revision(penalty, standardize)
+        return REVISED
+
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         lams = jobs.lams * (0 if self.initial == "ols" else 1)
         first = solve_lasso(problem, jobs._replace(lams=lams))
         owners, support = first.sparse.owners, first.sparse.support
         own = np.broadcast_to(jobs.weights, (len(lams), jobs.weights.shape[1]))[owners, support]
-        shrinkage = jobs.lams[owners] * own / (2 * problem.n)
+        # Without `standardize`, b and its threshold are compared in the column's own units.
+        units = problem.columns.weights[0, support]
+        thresholds = jobs.lams[owners] * (own / units) / (2 * problem.n)
+        sizes = np.abs(first.sparse.coef) * units
         weights = np.full((len(lams), jobs.weights.shape[1]), np.inf)
-        weights[owners, support] = own * (shrinkage / np.abs(first.sparse.coef)) ** self.power
+        weights[owners, support] = own * (thresholds / sizes) ** self.power
         fits = solve_lasso(problem, jobs._replace(weights=weights))
         return fits._replace(solved=fits.solved & first.solved)
 
@@ -63,7 +82,7 @@ class AdaptiveLasso(Selector):
         free = Jobs(problem.everyone, np.zeros(len(largest)), self.weights(problem))
         ols = solve_lasso(problem, free).sparse.to_dense(problem.columns.width)
         return np.maximum(
-            largest, 2 * problem.n * np.abs(ols / problem.columns.weights).max(axis=1)
+            largest, 2 * problem.n * np.abs(ols * problem.columns.weights).max(axis=1)
         )
 
 
@@ -101,7 +120,9 @@ class SqrtLasso(Selector):
     pivotal = True
 
     def refusal(self, penalty: Penalty) -> str | None:
-        return "that rule estimates the noise, and this needs none" * (penalty.kind == "plugin")
+        if penalty.kind == "plugin":
+            return "that rule estimates the noise, and this needs none"
+        return None
 
     def largest_penalties(self, problem: Problem) -> Floats:
         sds = np.sqrt(self.kept_fits(problem).rss / problem.n)

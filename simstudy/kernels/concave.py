@@ -31,16 +31,17 @@ def _start_from(gram: Gram, factor: Factor, active: Active, starts: Sparse, row:
 
 @step
 def _reweigh(
-    factor: Factor, active: Active, full: Floats, n: int, flat: float, gamma: float
+    factor: Factor, active: Active, full: Floats, bends: Floats, flat: float, gamma: float
 ) -> float:
     """Set each member's bound to the penalty's slope at its coefficient: the largest change.
 
     The slope is `full` up to `flat` thresholds from zero, and falls to 0 at `gamma` thresholds.
+    A column's threshold is `full` over its entry of `bends`.
     """
     moved = 0.0
     for i in range(factor.size[0]):
         column = factor.members[i]
-        slope = (gamma * full[column] - n * abs(active.coef[i])) / (gamma - flat)
+        slope = (gamma * full[column] - bends[column] * abs(active.coef[i])) / (gamma - flat)
         slope = min(max(slope, 0.0), full[column])
         moved = max(moved, abs(slope - active.bounds[column]))
         active.bounds[column] = slope
@@ -54,6 +55,7 @@ def descend(
     active: Active,
     batch: Batch,
     shape: tuple[float, float],
+    bends: Floats,
     lassos: Sparse,
     full: Floats,
     out: Solutions,
@@ -66,12 +68,12 @@ def descend(
         set_bounds(gram, factor, active, batch, job)
         for column in range(len(full)):
             full[column] = active.bounds[column]
-        _reweigh(factor, active, full, gram.n, shape[0], shape[1])
+        _reweigh(factor, active, full, bends, shape[0], shape[1])
         out.optimal[job] = False
         for _ in range(_MOST_ROUNDS):
             if not optimise(gram, factor, active, scores)[0]:
                 break
-            moved = _reweigh(factor, active, full, gram.n, shape[0], shape[1])
+            moved = _reweigh(factor, active, full, bends, shape[0], shape[1])
             for column in range(len(full)):  # A column that has left pays in full again.
                 if factor.position[column] < 0:
                     active.bounds[column] = full[column]

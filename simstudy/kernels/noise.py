@@ -1,4 +1,4 @@
-"""Updating estimates of the noise level."""
+"""Finding and updating estimates of the noise level."""
 
 import math
 from typing import NamedTuple
@@ -20,11 +20,34 @@ class Rule(NamedTuple):
     unit: float
     floors: Floats
     estimates: Floats  # Updated in place
+    lowest: Floats  # An update takes an estimate no further than these.
+    highest: Floats
     updates: int
     on_refit: bool  # Whether the RSS is that of the OLS refit
     dof: bool
     n: int
     freedom: int  # Of the empty model
+
+
+@kernel
+def review_path(
+    lams: Floats, sizes: Ints, refit_rss: Floats, prices: Floats, n: int, freedom: int, exact: float
+) -> tuple[int, float, float]:
+    """The knot whose refit has the least n log RSS + price, that least, and the lasso's least GCV.
+
+    RSS counts as a share of the first knot's, and as `exact` at least.
+    """
+    best, least, least_gcv, rss = 0, math.inf, math.inf, refit_rss[0]
+    if rss == 0:
+        return 0, 0.0, 0.0
+    for knot in range(len(lams)):
+        criterion = n * math.log(max(refit_rss[knot] / refit_rss[0], exact)) + prices[sizes[knot]]
+        if criterion < least:
+            best, least = knot, criterion
+        if knot > 0:  # Between knots, the lasso's RSS exceeds its refit's by a multiple of lam^2.
+            rss = refit_rss[knot] + (rss - refit_rss[knot]) * (lams[knot] / lams[knot - 1]) ** 2
+        least_gcv = min(least_gcv, rss * freedom / max(freedom - sizes[knot], 1) ** 2)
+    return best, least, least_gcv
 
 
 @inlined
@@ -33,6 +56,7 @@ def _update(rule: Rule, response: int, size: int, rss: float) -> bool:
     if size >= rule.freedom:
         return False
     estimate = math.sqrt(rss / (rule.freedom - size if rule.dof else rule.n))
+    estimate = min(max(estimate, rule.lowest[response]), rule.highest[response])
     moves = abs(estimate - rule.estimates[response]) > 1e-12 * rule.estimates[response]
     if moves:
         rule.estimates[response] = estimate

@@ -39,7 +39,7 @@ class Knots(NamedTuple):
     sparse: Sparse  # Not written if it has no rows
     lams: Floats
     sizes: Ints
-    refit_rss: Floats  # Nor is this.
+    refit_rss: Floats  # Not written if it is empty
 
 
 @bundle
@@ -214,7 +214,8 @@ def follow(
             if factor.size[0] > course.most:
                 status = FINISHED
                 break
-            count -= not changed and count > 0  # No bend here: extend the last stretch.
+            if not changed and count > 0:
+                count -= 1  # No bend here: extend the last stretch.
             _note(gram, factor, active, course, level, out, count)
             count, changed = count + 1, False
             due = count % _CHECK_EVERY == 0 or event < 0

@@ -1,0 +1,43 @@
+"""What BIC and its extensions charge for a model of each size."""
+
+import math
+
+import numpy as np
+
+from simstudy.arrays import Floats
+
+# A fit that leaves less than this share of the first fit's squared error is exact but for
+# rounding. Exact fits tie, so that the smallest one wins.
+EXACT = 1e-20
+
+
+def extended_prices(n: int, p: int, most: int, weight: float) -> Floats:
+    """k log n + 2 * weight * log C(p, k), for k from 0 to `most`."""
+    return np.arange(most + 1) * math.log(n) + 2 * weight * _log_model_counts(p, most)
+
+
+def stated_prices(n: int, p: int, weight: float) -> Floats:
+    """The extended BIC's price for k from 0 to p; infinite for a model that nearly interpolates."""
+    prices = extended_prices(n, p, p, weight)
+    prices[np.arange(p + 1) > max(n / 2, 1.5 * n - p)] = np.inf
+    return prices
+
+
+def automatic_prices(n: int, p: int) -> Floats:
+    """BIC's price for k from 0 to p, with corrections that grow from nothing as p nears n."""
+    sizes = np.arange(p + 1)
+    weight = np.interp(p / n, [0.1, 0.5], [0, 1])
+    # log C(p, k) falls again past p / 2, which would favour the largest models.
+    search = 2 * np.maximum.accumulate(_log_model_counts(p, p))
+    # BIC expects a useless column to lower n log RSS by 1. The k-th lowers it by n / (n - k).
+    excess = math.log(n) * np.cumsum(sizes / np.maximum(n - sizes, 1))
+    prices = sizes * math.log(n) + weight * (search + excess)
+    # With many columns to choose from, some large model fits almost exactly by chance.
+    prices[sizes > np.interp(p / n, [1, 2], [0.9, 0.5]) * (n - 1)] = np.inf
+    return prices
+
+
+def _log_model_counts(p: int, most: int) -> Floats:
+    """log C(p, k) for k from 0 to `most`."""
+    k = np.arange(1, most + 1)
+    return np.append(0, np.log((p - k + 1) / k).cumsum())

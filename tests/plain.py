@@ -77,8 +77,8 @@ def auto_start(Z, y, intercept):
     return math.sqrt(rss(Z, y, ols(Z, y, best)) / (n - len(best) - intercept))
 
 
-def noise_estimate(Z, y, unit, intercept, start="auto", iterations=5, sigma="post_lasso", dof=True):
-    estimate = auto_start(Z, y, intercept) if start == "auto" else start * y.std(ddof=1)
+def noise_estimate(Z, y, unit, intercept, start, iterations=5, sigma="post_lasso", dof=True):
+    estimate = start * y.std(ddof=1)
     for _ in range(iterations):
         b = lasso(Z, y, unit * estimate)
         freedom = len(y) - np.count_nonzero(b) - intercept

@@ -1,14 +1,21 @@
 """What every kind of every component promises."""
 
 import pickle
+from functools import cache
 
 import numpy as np
 import pandas as pd
+import plain
 import pytest
+from numpy.testing import assert_allclose
 
 import simstudy
+from simstudy.arrays import Sparse
 from simstudy.config.specs import FAMILIES
 from simstudy.config.study import load_study
+from simstudy.core.streams import streams_for
+from simstudy.estimators.columns import Columns
+from simstudy.estimators.problem import Context, Problem, Truth
 
 REQUIRED = {
     "dependent": {"weights": [0.5, 0.5], "residual": 0.5},
@@ -60,3 +67,87 @@ def test_estimators_survive_awkward_data(study, kind, rule):
     )
     assert results.totals.failures == []
     assert np.isfinite(results.replications.risk).all()
+
+
+RULES = {
+    "fixed": {"value": 20},
+    "cv": {"folds": 3, "grid": 6},
+    "validation": {"grid": 6},
+    "bic": {"grid": 6},
+}
+# The power of y's unit that lambda has, where it is not 1.
+POWERS = {"sqrt_lasso": 0, "forward_stepwise": 2}
+RANDOM_RULES = ("simulated", "cv")
+
+
+def built(kind, rule, y_unit=1.0):
+    options = RULES.get(rule, {})
+    if kind == "dantzig" and "grid" in options:  # Each point is a linear programme.
+        options = options | {"grid": 3, "min_ratio": 0.1}
+    if rule == "fixed":
+        options = {"value": options["value"] * y_unit ** POWERS.get(kind, 1)}
+    needs_mix = kind == "relaxed_lasso" and "grid" not in options
+    estimator = FAMILIES["estimator"].kinds[kind].build({"mix": 0.5} if needs_mix else {})
+    return estimator, FAMILIES["penalty"].kinds[rule].build(options)
+
+
+def takes(kind, rule):
+    estimator, penalty = built(kind, rule)
+    return not estimator.refusal(penalty) if estimator.default_rule else rule == "fixed"
+
+
+METHODS = [
+    (kind, rule)
+    for kind in FAMILIES["estimator"].kinds
+    for rule in FAMILIES["penalty"].kinds
+    if takes(kind, rule)
+]
+
+
+@cache
+def two_samples(p):
+    """Of 40 rows each. One response is sparse, and the other dense."""
+    X, noise = plain.problem(0, 80, p, s=0)
+    thetas = np.array([np.arange(p) < 3, np.arange(p) < 12]) * np.linspace(2, 1, p)
+    return X, thetas @ X.T, noise
+
+
+def refitted(kind, rule, p, y_unit=1.0, y_shift=0.0, units=1.0, shifts=0.0, order=slice(None)):
+    """The fit to changed data, back in the original units, and the responses that failed."""
+    X, F, noise = two_samples(p)
+    columns, Y = (X * units + shifts).T, (F + noise) * y_unit + y_shift
+    seen, responses = columns[:, :40][:, order].copy(), Y[:, :40][:, order].copy()
+    shapes = (F * y_unit + y_shift)[:, :40][:, order].copy()
+    rankings = Sparse.of_supports([np.arange(3), np.arange(12)])
+    context = Context(
+        streams_for(0),
+        sigmas=np.full(2, y_unit),
+        truth=lambda: Truth(shapes, rankings, np.arange(2), np.ones(2)),
+        validation=lambda: (columns[:, 40:].copy(), Y[:, 40:].copy()),
+    )
+    estimator, penalty = built(kind, rule, y_unit)
+    found = estimator.fit(Problem(Columns(seen, True, True), responses), penalty, context)
+    coef = found.sparse.to_dense(p)
+    fitted = (coef @ columns + found.offset[:, None] - y_shift) / y_unit
+    se = np.zeros(p) if found.se is None else found.se * units / y_unit
+    return coef * units / y_unit, fitted, found.sigma_hat / y_unit, se, list(found.errors)
+
+
+@pytest.mark.parametrize("p", [14, 50])
+@pytest.mark.parametrize(("kind", "rule"), METHODS)
+def test_a_fit_ignores_units_origins_and_the_order_of_rows(kind, rule, p):
+    changes = {
+        "small y": {"y_unit": 1e-8},
+        "large y": {"y_unit": 1e8},
+        "columns' units": {"units": np.resize([1e8, 1e-8, 1, 3], p)},
+        "y's origin": {"y_shift": 1e6},
+        "columns' origins": {"shifts": np.resize([1e6, -50, 0], p)},
+    }
+    if rule not in RANDOM_RULES:
+        changes["order"] = {"order": np.random.default_rng(0).permutation(40)}
+    expected = refitted(kind, rule, p)
+    assert expected[0][0].any()
+    assert 0 not in expected[-1]
+    for name, change in changes.items():
+        for found, wanted in zip(refitted(kind, rule, p, **change), expected, strict=True):
+            assert_allclose(found, wanted, rtol=1e-6, atol=1e-6, err_msg=name)

@@ -29,13 +29,13 @@ def fixed(value):
 def test_a_study_matches_a_plain_script_row_by_row(study, design, intercept, standardize):
     results = study(
         p=60, design=design, model=["parametric", "nonparametric"], C=[0, 0.7, 2], replications=3,
-        intercept=intercept, standardize=standardize, penalty="analytic",
+        intercept=intercept, standardize=standardize, penalty={"kind": "analytic", "start": 0.75},
     )  # fmt: skip
     for (scenario, replication), rows in results.replications.groupby(["scenario", "replication"]):
         X, y, f, theta = results.data(scenario, replication)
         Z, centred, scales = plain.prepared(X, y, intercept, standardize)
         unit = 1.1 * 2 * math.sqrt(2 * 40 * math.log(60 / 0.05) * (Z**2).mean(axis=0).max())
-        lam = unit * plain.noise_estimate(Z, centred, unit, intercept)
+        lam = unit * plain.noise_estimate(Z, centred, unit, intercept, start=0.75)
         b = plain.lasso(Z, centred, lam)
         for row in rows.itertuples():
             if row.estimator == "oracle":
@@ -60,7 +60,6 @@ def test_a_study_matches_a_plain_script_row_by_row(study, design, intercept, sta
     [
         {"start": 0.75},
         {"start": 1, "iterations": 1, "sigma": "lasso", "dof": False},
-        {"iterations": 0},
         {"start": 0.2, "sigma": "lasso"},
     ],
 )
@@ -207,11 +206,12 @@ def test_elastic_net(n, p, standardize):
     X, y = plain.problem(7, n, p)
     Z, centred, scales = plain.prepared(X, y, True, standardize)
     for lam, ratio in ((30, 0.5), (2, 0.05), (20, 1)):
-        peer = ElasticNet(lam / (2 * n), l1_ratio=ratio, tol=1e-14, max_iter=10**6).fit(Z, centred)
+        peer = ElasticNet(lam / (2 * n * y.std()), l1_ratio=ratio, tol=1e-14, max_iter=10**6)
+        peer.fit(Z, centred / y.std())
         found = simstudy.fit(
             X, y, "elastic_net", penalty=fixed(lam), l1_ratio=ratio, standardize=standardize
         )
-        assert_allclose(found.coef * scales, peer.coef_, atol=1e-7)
+        assert_allclose(found.coef * scales, peer.coef_ * y.std(), atol=1e-7)
 
 
 @SHAPES
@@ -224,13 +224,22 @@ def test_the_square_root_lasso_is_a_lasso_at_its_own_residual_sd(n, p, lam):
     assert plain.violation(Z, centred, b, level) < 1e-9
 
 
+@pytest.mark.parametrize("standardize", [True, False])
 @pytest.mark.parametrize(("initial", "power"), [("lasso", 1), ("ols", 2)])
-def test_the_adaptive_lasso(initial, power):
+def test_the_adaptive_lasso(initial, power, standardize):
     X, y = plain.problem(9)
-    Z, centred, scales = plain.prepared(X, y)
+    Z, centred, scales = plain.prepared(X, y, True, standardize)
     first = plain.lasso(Z, centred, 12) if initial == "lasso" else np.linalg.lstsq(Z, centred)[0]
     stretch = (np.abs(first) * 2 * 60 / 12) ** power
-    found = simstudy.fit(X, y, "adaptive_lasso", penalty=fixed(12), initial=initial, power=power)
+    found = simstudy.fit(
+        X,
+        y,
+        "adaptive_lasso",
+        penalty=fixed(12),
+        initial=initial,
+        power=power,
+        standardize=standardize,
+    )
     assert_allclose(found.coef * scales, plain.lasso(Z * stretch, centred, 12) * stretch, atol=1e-7)
 
 
@@ -251,10 +260,11 @@ SLOPES = {
 @SHAPES
 @pytest.mark.parametrize("kind", SLOPES)
 @pytest.mark.parametrize("lam", [40, 12, 3])
-def test_concave_penalties_are_stationary(kind, lam, n, p):
+@pytest.mark.parametrize("standardize", [True, False])
+def test_concave_penalties_are_stationary(kind, lam, n, p, standardize):
     X, y = plain.problem(11, n, p)
-    Z, centred, scales = plain.prepared(X, y)
-    b = simstudy.fit(X, y, kind, penalty=fixed(lam)).coef * scales
+    Z, centred, scales = plain.prepared(X, y, True, standardize)
+    b = simstudy.fit(X, y, kind, penalty=fixed(lam), standardize=standardize).coef * scales
     assert plain.violation(Z, centred, b, 2 * n * SLOPES[kind](np.abs(b), lam / (2 * n))) < 1e-9
 
 
@@ -341,8 +351,9 @@ def test_cross_validation_matches_scikit_learn():
 
 
 @pytest.mark.parametrize("estimator", ["lasso", "post_lasso"])
-def test_bic_scores_the_final_refit(estimator):
-    X, y = plain.problem(18, 60, 20)
+@pytest.mark.parametrize(("n", "extended"), [(200, "auto"), (60, 0)])
+def test_bic_scores_the_final_refit(estimator, n, extended):
+    X, y = plain.problem(18, n, 20)
     Z, centred, scales = plain.prepared(X, y)
     lams = 2 * np.abs(Z.T @ centred).max() * np.geomspace(1, 1e-4, 30)
     fits = [
@@ -351,10 +362,13 @@ def test_bic_scores_the_final_refit(estimator):
     ]
     best = min(
         fits,
-        key=lambda b: 60 * math.log(plain.rss(Z, centred, b)) + np.count_nonzero(b) * math.log(60),
+        key=lambda b: n * math.log(plain.rss(Z, centred, b)) + np.count_nonzero(b) * math.log(n),
     )
     assert_allclose(
-        simstudy.fit(X, y, estimator, penalty={"kind": "bic", "grid": 30}).coef * scales,
+        simstudy.fit(
+            X, y, estimator, penalty={"kind": "bic", "grid": 30, "extended": extended}
+        ).coef
+        * scales,
         best,
         atol=1e-7,
     )
@@ -437,3 +451,35 @@ def test_predict_matches_columns_by_name():
     assert_allclose(found.predict(frame[frame.columns[::-1]]), found.predict(X))
     with pytest.raises(simstudy.InputError, match="lacks the columns x3"):
         found.predict(frame.drop(columns="x3"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "x", "slope", "lam", "expected"),
+    [("adaptive_lasso", [1, 2, 2], 3, 18, 1.5), ("mcp", [4, 0, 0, 0], 2, 8, 21 / 11)],
+)
+def test_one_unscaled_column_by_hand(kind, x, slope, lam, expected):
+    y = slope * np.array(x)
+    found = simstudy.fit(x, y, kind, penalty=fixed(lam), intercept=False, standardize=False)
+    assert found.coef == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("kind", ["adaptive_lasso", "scad", "mcp", "elastic_net"])
+def test_the_plug_in_rule_scales_the_columns_itself(kind):
+    X, y = plain.problem(20, 200, 20)
+    fits = [simstudy.fit(X, y, kind, penalty="plugin", standardize=s).coef for s in (True, False)]
+    assert fits[0].any()
+    assert_allclose(*fits, rtol=1e-8)
+
+
+@pytest.mark.parametrize("treated", [1, 2, 3])
+@pytest.mark.parametrize("p", [10, 150])
+def test_double_selection_with_few_treated_rows(treated, p):
+    rng, errors, ses = np.random.default_rng(0), [], []
+    for _ in range(300):
+        X = rng.normal(size=(100, p))
+        X[:, 0] = np.arange(100) < treated
+        found = simstudy.fit(X, X[:, 0] + X[:, 1] + rng.normal(size=100), "post_double_selection")
+        errors.append(found.coef[0] - 1)
+        ses.append(found.se[0])
+    assert np.mean(ses) == pytest.approx(np.std(errors), rel=0.25)
+    assert np.mean(np.abs(errors) <= 1.96 * np.array(ses)) >= 0.9

@@ -27,7 +27,8 @@ _PLAIN_LASSO = Lasso.model_construct()
 _KEPT_WEIGHT = 1e-3  # A path needs a positive penalty on every column.
 _STEP = 0.75  # From one penalty of the second look to the next
 _FLAT = 1.15  # GCV is flat near its minimum, where the deeper fit leaves less signal behind.
-_CONVINCING = 2.0  # Evidence from which the lasso's own estimate is taken in full
+_CHANCE = 2.0  # Standard errors of evidence against the empty model that the second look ignores
+_RAMP = 3.0  # With this many more, it takes the lasso's own estimate in full.
 
 
 class _Sparse(NamedTuple):
@@ -97,20 +98,21 @@ class AutoStart:
     def _is_in_doubt(self, look: _FirstLook) -> bool:
         if look.last_lam == 0 and look.last_sigma >= 0.9 * look.best.sigma:
             return False  # OLS on every column agrees.
-        return self._evidence(look.least_gcv, look.best, allowance=0.55) > 0
+        # GCV's minimum over the knots dips by chance, the more so the wider X is.
+        chance = 0.5 + 0.4 * math.log(max(self._problem.p / self._problem.n, 1))
+        return self._evidence(look.least_gcv, look.best) > chance / (1 + look.best.size)
 
-    def _evidence(self, gcv: float, sparse: _Sparse, allowance: float) -> float:
+    def _evidence(self, gcv: float, sparse: _Sparse) -> float:
         """By about how many standard errors the lasso predicts better than `sparse` allows.
 
-        If that model is right, the lasso's error exceeds sigma^2 by a share near k log(p / k) / n.
-        If it is empty, GCV's minimum dips by chance, the more so the wider X is.
+        If that model of k columns is right, the lasso's error exceeds sigma^2 by a share near
+        k log(p / k) / n, and rarely by less than half that.
         """
         if gcv <= 0 or sparse.sigma == 0:
             return -math.inf
         n, p, k = self._problem.n, self._problem.p, sparse.size
         least_excess = 0.5 * k * math.log(p / max(k, 1)) / n
-        chance = allowance * math.log(max(p / n, math.e)) / (1 + k)
-        return math.sqrt(n) * (least_excess - math.log(gcv / sparse.sigma**2)) - chance
+        return math.sqrt(n) * (least_excess - math.log(gcv / sparse.sigma**2))
 
     def _second_look(self, response: int, sparse: _Sparse, cut_short: bool) -> float:
         key = "deep lassos", self._lasso.keep, response
@@ -128,8 +130,8 @@ class AutoStart:
             return sparse.sigma
         if cut_short and dense < 0.6 * sparse.sigma:
             return dense
-        evidence = self._evidence(gcv.min(), sparse, allowance=0.9)
-        share = min(max(evidence / _CONVINCING, 0), 1)
+        evidence = self._evidence(gcv.min(), sparse) - _CHANCE / (1 + sparse.size)
+        share = min(max(evidence / _RAMP, 0), 1)
         return sparse.sigma * (dense / sparse.sigma) ** share
 
     @cached_property
@@ -142,7 +144,7 @@ class AutoStart:
         most = self._freedom - max(0.1 * (self._freedom - self._kept), 5)
         lams = largest * _STEP ** np.arange(math.log(SMALLEST_PENALTY, _STEP))
         # Most paths fill up within six steps of the first look's end.
-        count = np.count_nonzero(lams > self._first[response].last_lam) + 6
+        count = int((lams > self._first[response].last_lam).sum()) + 6
         parts = []
         while len(lams):
             some, lams, count = lams[:count], lams[count:], 4
@@ -167,7 +169,7 @@ class AutoStart:
         problem.columns.copy_into(data[:-1], order)
         data[-1] = problem.Y[lassos.responses[row]]
         # These are y's coordinates on the direction that each column adds, and then what is left.
-        coordinates = np.linalg.qr(data.T, mode="r")[:, -1]
+        coordinates = np.asarray(np.linalg.qr(data.T, mode="r"))[:, -1]
         rss = np.cumsum(coordinates[::-1] ** 2)[::-1]
         criteria = n * np.log(np.maximum(rss / rss[0], EXACT)) + self._prices[: len(rss)]
         best = int(criteria.argmin())

@@ -26,12 +26,13 @@ def stated_prices(n: int, p: int, weight: float) -> Floats:
 def automatic_prices(n: int, p: int) -> Floats:
     """BIC's price for k from 0 to p, with corrections that grow from nothing as p nears n."""
     sizes = np.arange(p + 1)
-    weight = np.interp(p / n, [0.1, 0.5], [0, 1])
+    weight = np.interp(p / n, [0.1, 0.6], [0, 1])
     # log C(p, k) falls again past p / 2, which would favour the largest models.
-    search = 2 * np.maximum.accumulate(_log_model_counts(p, p))
+    extended = sizes * math.log(n) + 2 * np.maximum.accumulate(_log_model_counts(p, p))
     # BIC expects a useless column to lower n log RSS by 1. The k-th lowers it by n / (n - k).
-    excess = math.log(n) * np.cumsum(sizes / np.maximum(n - sizes, 1))
-    prices = sizes * math.log(n) + weight * (search + excess)
+    inflation = n / np.maximum(n - sizes, 1)
+    corrected = np.cumsum(np.diff(extended, prepend=0) * inflation)
+    prices = (1 - weight) * sizes * math.log(n) + weight * corrected
     # With many columns to choose from, some large model fits almost exactly by chance.
     prices[sizes > np.interp(p / n, [1, 2], [0.9, 0.5]) * (n - 1)] = np.inf
     return prices

@@ -100,7 +100,7 @@ class _NoiseMultiple(Penalty):
         # Updates feed on themselves: a high estimate drops true columns and rises, and a low one
         # selects noise and falls. With a dense signal they only do harm.
         if self.sigma == "post_lasso":
-            lowest, highest = _LOWEST_UPDATE * estimates, estimates.copy()
+            lowest[:], highest[:] = _LOWEST_UPDATE * estimates, estimates
         lowest[is_dense] = highest[is_dense] = estimates[is_dense]
         return estimates, lowest, highest
 

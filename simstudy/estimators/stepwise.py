@@ -1,7 +1,7 @@
 """Forward stepwise selection."""
 
 from collections.abc import Hashable, Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -64,8 +64,10 @@ class ForwardStepwise(Selector):
         steps = self.steps
         while self.goes_on and steps < problem.columns.rank:
             steps = min(2 * steps, problem.columns.rank)
-            options = {name: getattr(self, name) for name in type(self).model_fields}
-            yield self.model_construct(**options | {"steps": steps})
+            options: dict[str, Any] = {
+                name: getattr(self, name) for name in type(self).model_fields
+            }
+            yield type(self)(**options | {"steps": steps})
 
     def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
         return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from simstudy.arrays import Bools, Floats
+from simstudy.arrays import Bools, Floats, Ints
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, OptionError
 from simstudy.estimators.base import (
@@ -26,7 +26,7 @@ from simstudy.estimators.stepwise import LATE_STEPS, ForwardStepwise
 _KEPT_ENTRIES = 4_000_000  # Folds and paths stay in memory for other estimators up to this size.
 _LOWEST_RATIO = 1e-10  # The solver cannot tell a smaller share of the largest penalty from 0.
 _LATE_PENALTIES = 0.1  # A grid goes on while its best fit is in this last share of it.
-_FLAT = 1e-3  # Losses that differ by less than this share are not worth a longer grid.
+_FLAT = 0.01  # Losses that differ by less than this share are not worth a longer grid.
 
 Grids = dict[int, Floats]  # The penalties to try, by response
 
@@ -64,6 +64,7 @@ class _Tuned(Penalty):
         largest = selector.largest_penalties(problem)
         searching = problem.everyone.tolist()
         tried: dict[int, Floats] = {}
+        sizes: dict[int, list[int]] = {response: [] for response in searching}
         winners: dict[int, Fits] = {}
         for stretch in self._stretches(problem, selector):
             grids = {response: largest[response] * stretch.ratios for response in searching}
@@ -75,7 +76,9 @@ class _Tuned(Penalty):
                 fits = _candidates(problem, stretch.selector, response, lams)
                 if (best := self.winner(problem, losses) - earlier.shape[1]) >= 0:
                     winners[response] = fits.take(np.array([best]))
-                if _may_improve(problem, losses[0], fits, stretch.late):
+                sizes[response] += fits.sparse.sizes.tolist()
+                late = math.ceil(stretch.late * len(fits.lam))
+                if _may_improve(problem, losses[0], np.array(sizes[response]), late):
                     searching.append(response)
             if not searching:
                 break
@@ -105,13 +108,15 @@ def _exact_loss(losses: Floats) -> float:
     return EXACT * float(losses[0]) if math.isfinite(losses[0]) else 0.0
 
 
-def _may_improve(problem: Problem, losses: Floats, latest: Fits, late: float) -> bool:
-    """Whether a better fit may lie beyond the `latest` candidates, whose losses come last."""
-    count = math.ceil(late * len(latest.lam))
-    if not _exact_loss(losses) < losses.min() < math.inf or not _among_best(losses)[-count:].any():
+def _may_improve(problem: Problem, losses: Floats, sizes: Ints, late: int) -> bool:
+    """Whether a better fit may lie beyond these candidates, of which `late` are near the end."""
+    if not _exact_loss(losses) < losses.min() < math.inf:
         return False
-    has_room = latest.sparse.sizes[-1] < problem.columns.rank
-    return bool(has_room or losses[-count - 1 :].max() > (1 + _FLAT) * losses.min())
+    best = _among_best(losses)
+    if sizes[-1] < problem.columns.rank:
+        # If no column has entered since the best fit, nothing shows that more would do harm.
+        return bool(best[-late:].any() or sizes[-1] <= sizes[best.argmax()])
+    return bool(best[-late:].any() and losses[-late - 1 :].max() > (1 + _FLAT) * losses.min())
 
 
 def _candidates(problem: Problem, selector: Selector, response: int, lams: Floats) -> Fits:

@@ -87,3 +87,11 @@ def test_a_study_gives_each_response_the_fit_that_it_gets_alone(study):
         alone = simstudy.fit(X, y, row.estimator, penalty="analytic")
         assert alone.sigma_hat == pytest.approx(row.sigma_hat, rel=1e-8)
         assert_allclose(alone.coef, plain.dense(row, 150), atol=1e-7)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_a_kept_column_may_explain_everything(standardize):
+    for seed in range(30):
+        X, _ = plain.problem(seed, 30, 60)
+        found = simstudy.fit(X, 2 * X[:, 0], keep=[0], standardize=standardize)
+        assert_allclose(found.coef, 2 * np.eye(60)[0], atol=1e-9)

@@ -72,11 +72,10 @@ def _screened_pieces(
     """Follow the path on a working set, and check its knots against the other columns."""
     rank = problem.columns.rank
     working, gradient = WorkingSet(problem, rank), problem.scores[[response]]
+    largest = 2 * np.abs(gradient / weights).max()
     resume_at, accepted = math.nan, [math.nan, math.inf]
     for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // _KNOTS_PER_CHECK)):
-        working.extend(
-            gradient, 0.45 * min(accepted[-1], problem.largest_penalties[response]) * weights
-        )
+        working.extend(gradient, 0.45 * min(accepted[-1], largest) * weights)
         own = working.narrow(weights, 1.0)
         course = kernels.path.Course(
             problem.Y[response], working.scores[response], own[0], rank, most

@@ -96,7 +96,7 @@ class _NoiseMultiple(Penalty):
             spreads = prepare(problem.raw_Y, centre=True).scales
             correction = math.sqrt(problem.n / max(problem.n - 1, 1))
             return self.start * correction * spreads, lowest, highest
-        estimates, is_dense = AutoStart(problem, selector.keep).estimates(unit)
+        estimates, is_dense = AutoStart(problem, selector.kept(problem)).estimates(unit)
         # Updates feed on themselves: a high estimate drops true columns and rises, and a low one
         # selects noise and falls. With a dense signal they only do harm.
         if self.sigma == "post_lasso":

@@ -29,6 +29,26 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
     return fits
 
 
+def solve_until_full(problem: Problem, jobs: Jobs, most: int) -> Fits:
+    """The lassos at falling penalties, until one selects more than `most` columns."""
+    if problem.columns.is_tall or is_small(problem, len(jobs.lams)):
+        workspace = problem.columns.workspace()
+        out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
+        batch = kernels.lasso.Batch(problem.Y, problem.scores, *jobs)
+        count = kernels.lasso.solve_until_full(*workspace, batch, most, out)
+        lams = jobs.lams
+        fits = Fits(out.sparse, jobs.responses, lams, lams, out.rss, out.refit_rss, out.optimal)
+        return fits.take(slice(count))
+    parts = []
+    for start in range(0, len(jobs.lams), _JOBS_PER_CHECK):
+        fits = solve_lasso(problem, jobs.take(slice(start, start + _JOBS_PER_CHECK)))
+        if (full := fits.sparse.sizes > most).any():
+            parts.append(fits.take(slice(full.argmax())))
+            break
+        parts.append(fits)
+    return Fits.stack(parts)
+
+
 def is_small(problem: Problem, jobs: int) -> bool:
     """Too small for a working set to pay."""
     return problem.n * problem.p < (LARGE if jobs == 1 else 4 * LARGE)

@@ -341,3 +341,16 @@ def solve_batch(
             _refactor(gram, factor, active)
         solve_job(gram, factor, active, batch, job, out)
         record(gram, factor, active, batch, job, out)
+
+
+@kernel
+def solve_until_full(
+    gram: Gram, factor: Factor, active: Active, batch: Batch, most: int, out: Solutions
+) -> int:
+    """Solve the jobs in turn, and return how many come before one with over `most` members."""
+    for job in range(len(batch.lams)):
+        solve_job(gram, factor, active, batch, job, out)
+        if factor.size[0] > most:
+            return job
+        record(gram, factor, active, batch, job, out)
+    return len(batch.lams)

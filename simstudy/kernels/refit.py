@@ -151,3 +151,34 @@ def on_shortest_prefixes(
             if add_column(gram, factor, column):
                 remaining -= newest_share(factor, factor.size[0] - 1, scores[column]) ** 2
         rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)
+
+
+@kernel
+def best_pruning(
+    gram: Gram, factor: Factor, selections: Selections, prices: Floats, exact: float, sizes: Floats
+) -> tuple[float, float, int]:
+    """Of the refits on any row's k largest entries, the least n log RSS + prices[k]; its RSS and k.
+
+    The rows are of one response. In the logarithm, RSS counts as a share of the empty model's, and
+    as `exact` at least. `sizes` is work space over all columns.
+    """
+    indptr, support = selections.sparse.indptr, selections.sparse.support
+    y, scores = selections.Y[selections.responses[0]], selections.scores[selections.responses[0]]
+    total = dot(y, y, gram.n)
+    least, best_rss, best_size = 0.0, total, 0
+    for row in range(len(selections.responses)):
+        count, rss = indptr[row + 1] - indptr[row], total
+        empty(factor)
+        clear(sizes, count)
+        for i in range(count):
+            sizes[i] = _importance(selections, indptr[row] + i)
+        for _ in range(min(count, len(prices) - 1)):
+            largest = max(first_largest(sizes, count, 0.0), 0)
+            sizes[largest], column = 0.0, np.int64(support[indptr[row] + largest])
+            if add_column(gram, factor, column):
+                size = factor.size[0]
+                rss = max(rss - newest_share(factor, size - 1, scores[column]) ** 2, 0.0)
+                criterion = gram.n * math.log(max(rss / total, exact)) + prices[size]
+                if criterion < least:
+                    least, best_rss, best_size = criterion, rss, size
+    return least, best_rss, best_size

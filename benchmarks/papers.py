@@ -54,13 +54,15 @@ def by_whole_paths(processes: list, seeds: range) -> list[bool]:
         rng = np.random.default_rng(seed)
         for process in processes:
             X = rng.standard_normal(process.layout[1::-1]).T
-            if weights := getattr(process.design, "weights", None):
-                X[:, -1] = X[:, : len(weights)] @ weights + process.design.residual * X[:, -1]
-            y = X @ process.theta + rng.standard_normal(len(X))
+            if weights := getattr(process.parts.design, "weights", None):
+                X[:, -1] = X[:, : len(weights)] @ weights + process.parts.design.residual * X[:, -1]
+            y = X @ (process.C * process.direction) + rng.standard_normal(len(X))
             X = (X - X.mean(axis=0)) / X.std(axis=0)
             coefs = lars_path(X, y - y.mean(), method="lasso", max_iter=10**4, copy_X=False)[2].T
             recovered.append(
-                (np.sign(coefs[1:] + coefs[:-1]) == np.sign(process.theta)).all(1).any()
+                (np.sign(coefs[1:] + coefs[:-1]) == np.sign((process.C * process.direction)))
+                .all(1)
+                .any()
             )
     return recovered
 

@@ -13,15 +13,17 @@ import simstudy
 from simstudy.arrays import Sparse
 from simstudy.config.specs import FAMILIES
 from simstudy.config.study import load_study
+from simstudy.core.signals import Signals
 from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.problem import Context, Problem, Truth
+from simstudy.estimators.problem import Context, Problem
 
 REQUIRED = {
     "dependent": {"weights": [0.5, 0.5], "residual": 0.5},
     "file": {"path": "X.npy"},
     "covariance": {"path": "sigma.npy"},
     "explicit": {"values": [1, -1]},
+    "fitted": {"path": "table.npy", "response": "X9"},
     "fixed": {"value": 20},
 }
 KINDS = [(family, kind) for family, base in FAMILIES.items() for kind in base.kinds]
@@ -33,6 +35,7 @@ def test_contract(family, kind):
     assert FAMILIES[family].kinds[kind].__doc__.splitlines()[0].endswith(".")
     np.save("X.npy", np.random.default_rng(0).normal(size=(60, 8)))
     np.save("sigma.npy", np.eye(8) + 0.5)
+    np.save("table.npy", np.random.default_rng(0).normal(size=(60, 9)).cumsum(axis=1))
     component = {"kind": kind, **REQUIRED.get(kind, {})}
     listed = family in ("estimator", "measure", "diagnostic")
     config = {"n": 60, "p": 8, "replications": 3, "estimators": ["lasso"], "C": [0, 1, 2]}
@@ -47,7 +50,8 @@ def test_contract(family, kind):
         getattr(r, table).query("C == 2").select_dtypes(["number", "bool"]).reset_index(drop=True)
         for r in (whole, alone)
     )
-    pd.testing.assert_frame_equal(among, single, rtol=1e-9, atol=1e-9, check_dtype=False)
+    if kind != "seconds":
+        pd.testing.assert_frame_equal(among, single, rtol=1e-9, atol=1e-9, check_dtype=False)
     assert single[kind if family in ("measure", "diagnostic") else "risk"].notna().any()
     scenario = load_study(config).scenarios[0]
     assert pickle.loads(pickle.dumps(scenario)).batch == scenario.batch
@@ -119,10 +123,11 @@ def refitted(kind, rule, p, y_unit=1.0, y_shift=0.0, units=1.0, shifts=0.0, orde
     seen, responses = columns[:, :40][:, order].copy(), Y[:, :40][:, order].copy()
     shapes = (F * y_unit + y_shift)[:, :40][:, order].copy()
     rankings = Sparse.of_supports([np.arange(3), np.arange(12)])
+    thetas = rankings._replace(coef=np.ones(len(rankings.support))).to_dense(X.shape[1])
     context = Context(
         streams_for(0),
         sigmas=np.full(2, y_unit),
-        truth=lambda: Truth(shapes, rankings, np.arange(2), np.ones(2)),
+        signals=lambda: Signals(shapes, rankings, np.arange(2), np.ones(2), thetas),
         validation=lambda: (columns[:, 40:].copy(), Y[:, 40:].copy()),
     )
     estimator, penalty = built(kind, rule, y_unit)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from simstudy.arrays import Bools, Floats, Ints
+from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL
-from simstudy.store.rows import Rows, select
+from simstudy.store.rows import LISTS, Rows, select
 
 BLOCKS = 40
 _MOST_DENSE = 2**23
@@ -61,14 +61,21 @@ class BiasSums:
         self._counts, self._squares = np.zeros((2, len(widths) * BLOCKS))
 
     def add(self, rows: Rows) -> None:
-        needed = {name: rows[name] for name in (CELL, "replication", "l2_error", "coef")}
+        needed = {
+            name: rows[name] for name in (CELL, "replication", "l2_error", *LISTS) if name in rows
+        }
         rows = select(needed, ~np.isnan(rows["l2_error"]))
-        cell, block, sparse = rows[CELL], rows["replication"] % BLOCKS, rows["coef"]
+        cell, block = rows[CELL], rows["replication"] % BLOCKS
         np.add.at(self._counts, cell * BLOCKS + block, 1.0)
         np.add.at(self._squares, cell * BLOCKS + block, rows["l2_error"] ** 2)
-        keys = (self._starts[cell] + block).repeat(sparse.sizes)
-        keys += sparse.support * np.int64(BLOCKS)
-        self._totals.add(keys, sparse.coef)
+        self._add_entries(self._starts[cell] + block, rows["coef"])
+        if drawn := rows.get("true_coef"):  # The theta that is stored for such a scenario is zero.
+            self._add_entries(self._starts[cell] + block, drawn._replace(coef=-drawn.coef))
+
+    def _add_entries(self, starts: Ints, sparse: Sparse) -> None:
+        self._totals.add(
+            starts.repeat(sparse.sizes) + sparse.support * np.int64(BLOCKS), sparse.coef
+        )
 
     def pseudo_values(self, thetas: Iterable[Floats]) -> Floats:
         """`bias` and `bias_corrected`, by blocks, by cells; `thetas` has one for each cell.

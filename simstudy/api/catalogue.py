@@ -21,9 +21,8 @@ Listing = dict[str, list[tuple[str, str, str]]]  # Section: (name, options, desc
 
 
 def catalogue(section: str | None = None) -> Listing:
-    sections = {"studies": "study"} | {
-        f"{family}s".replace("ys", "ies"): family for family in FAMILIES
-    }
+    irregular = {"study": "studies", "data": "data", "penalty": "penalties"}
+    sections = {irregular.get(family, f"{family}s"): family for family in ["study", *FAMILIES]}
     if section:
         singular = {family: plural for plural, family in sections.items()}
         found = names.choose("section", section, [*sections, *singular])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simstudy.api.array_inputs import as_vector, new_rows, observations
-from simstudy.arrays import Floats, Ints, Sparse
+from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.config.fit_settings import method_for
 from simstudy.config.labelled_lists import Method, read_entries
 from simstudy.config.nodes import from_python
@@ -19,6 +19,7 @@ from simstudy.core.errors import InputError, SimstudyError
 from simstudy.core.memo import Memo
 from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
+from simstudy.estimators.estimates import Predict
 from simstudy.estimators.fits import Jobs, report
 from simstudy.estimators.paths import path_in_original_units
 from simstudy.estimators.problem import Context, Problem
@@ -36,19 +37,22 @@ class Fit:
     estimator : str
         The estimator's label.
     coef : ndarray of shape (p,)
-        The coefficients, in the order of the columns of X.
+        The coefficients, in the order of the columns of X. NaN for a predictor that has none.
     intercept : float
         0 for a fit without one.
     lam : float
         The penalty. NaN for an estimator that has none.
     sigma_hat : float
         The estimate of the noise's standard deviation.
-    se : ndarray of shape (p,) or None
-        Standard errors, where the estimator gives any. NaN for the other columns.
+    se, lower, upper, pvalue : ndarray of shape (p,) or None
+        Standard errors, confidence limits and p-values, where the estimator gives any. NaN for
+        the other columns.
+    selected : ndarray of bool or None
+        The estimator's own selection, if that is not just its non-zero coefficients.
     columns : tuple of str or None
         The names of the columns, if X was a DataFrame.
     support : ndarray of int
-        The positions of the non-zero coefficients.
+        The positions of the selected columns.
 
     Examples
     --------
@@ -66,11 +70,16 @@ class Fit:
     sigma_hat: float
     se: Floats | None = None
     columns: tuple[str, ...] | None = None
+    lower: Floats | None = None
+    upper: Floats | None = None
+    pvalue: Floats | None = None
+    selected: Bools | None = None
+    predictor: Predict | None = field(default=None, repr=False)
 
     @property
     def support(self) -> Ints:
-        """The positions of the non-zero coefficients."""
-        return self.coef.nonzero()[0]
+        """The positions of the selected columns."""
+        return np.flatnonzero(np.abs(self.coef) > 0 if self.selected is None else self.selected)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict the response at new rows.
@@ -94,7 +103,10 @@ class Fit:
         >>> fit.predict(pd.DataFrame({"b": [0, 1], "a": [10, 20]})).round(6).tolist()
         [20.0, 40.0]
         """
-        return new_rows(X, len(self.coef), self.columns) @ self.coef + self.intercept
+        rows = new_rows(X, len(self.coef), self.columns)
+        if self.predictor is None:
+            return rows @ self.coef + self.intercept
+        return self.predictor(rows) if rows.ndim == 2 else self.predictor(rows[None])[0]
 
 
 @dataclass(frozen=True)
@@ -176,8 +188,8 @@ def fit(
     >>> X = rng.normal(size=(100, 300))
     >>> y = 3 * X[:, 0] - 2 * X[:, 1] + rng.normal(size=100)
     >>> fit = simstudy.fit(X, y, "post_lasso")
-    >>> fit.support.tolist(), fit.coef[fit.support].round().tolist()
-    ([0, 1], [3.0, -2.0])
+    >>> fit.coef[:3].round().tolist()
+    [3.0, -2.0, 0.0]
     """
     entry = dict(estimator) if isinstance(estimator, Mapping) else {"kind": estimator}
     entry |= options
@@ -272,11 +284,25 @@ def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int)
     estimates = method.estimator.fit(problem, method.penalty, context)
     if estimates.errors:
         raise SimstudyError(f"{method.label}: {estimates.errors[0]}")
-    se = None if estimates.se is None else estimates.se[0]
-    numbers = estimates.offset.item(), estimates.lam.item(), estimates.sigma_hat.item()
-    coef = np.zeros(problem.p)
+    own: dict[str, Any] = {
+        name: values[0]
+        for name, values in estimates.intervals._asdict().items()
+        if values is not None
+    }
+    coef = np.full(problem.p, np.nan) if "coef" in estimates.lacks else np.zeros(problem.p)
     coef.put(estimates.sparse.support, estimates.sparse.coef)
-    return Fit(method.label, coef, *numbers, se, problem.columns.layout.names)
+    if estimates.selected is not None:
+        own["selected"] = estimates.selected.to_dense(problem.p)[0] != 0
+    return Fit(
+        method.label,
+        coef,
+        estimates.offset.item(),
+        estimates.lam.item(),
+        estimates.sigma_hat.item(),
+        columns=problem.columns.layout.names,
+        predictor=estimates.predictors.get(0),
+        **own,
+    )
 
 
 class _Posed:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from simstudy.analysis.claims import Verdict
     from simstudy.config.scenarios import Scenario
     from simstudy.config.study import Study
-    from simstudy.runner.replay import Data
+    from simstudy.runner.replay import DataSet
     from simstudy.runner.session import RunOutcome
 
 
@@ -137,7 +137,7 @@ class Results:
         """A row per scenario and replication, joined to the settings."""
         return exporting.joined_table(self.folder, self.manifest, "diagnostics").to_pandas()
 
-    def data(self, scenario: str, replication: int) -> Data:
+    def data(self, scenario: str, replication: int) -> DataSet:
         """Draw a data set again. This runs a user's own design, model or noise."""
         from simstudy.runner import replay
 

@@ -83,4 +83,7 @@ def fit_table(
     columns = Columns(raw, settings.intercept, settings.standardize, layout.names)
     problem = Problem(columns, table.values[:, index].copy()[None])
     fits = [fit_method(problem, method, settings.sigma, settings.seed) for method in methods]
+    for one in fits:
+        if math.isnan(one.intercept):
+            raise InputError(f"{one.estimator} gives no coefficients to print")
     return TableFits(response, predictors, layout.n, fits, table.notes)

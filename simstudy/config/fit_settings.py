@@ -1,6 +1,7 @@
 """The settings of a fit to real data, where there is no grid."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import Field
 
@@ -26,9 +27,9 @@ class FitSettings(TableOptions):
     seed: int = Field(0, ge=0)
 
 
-def method_for(entry: Entry, rule: Spec | None, layout: Layout) -> Method:
+def method_for(entry: Entry, rule: Spec | None, layout: Layout, folder: Path = Path()) -> Method:
     sizes = {"n": layout.n, "p": layout.p}
-    scope = Scope(lookup=lambda name: sizes[names.choose("name", name, sizes)])
+    scope = Scope(folder, lookup=lambda name: sizes[names.choose("name", name, sizes)])
     if entry.spec.builtin and "keep" in entry.spec.options:
         keep = _kept_columns(entry.spec.options["keep"], layout)
         entry = entry._replace(spec=entry.spec.with_options({"keep": keep}))

@@ -8,7 +8,7 @@ from simstudy.measures.base import Diagnostic, Measure, Measurement
 
 STANDARD_MEASURES = {name: kind for name, kind in Measure.kinds.items() if kind.is_standard}
 _KEYS = ("scenario", "case", "replication", "estimator", "measure")
-_OF_EVERY_FIT = ("offset", "support", "coef", "error", "warning")
+_OF_EVERY_FIT = ("offset", "support", "coef", "true_support", "true_coef", "error", "warning")
 
 
 def is_reserved(name: str) -> bool:

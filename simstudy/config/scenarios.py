@@ -2,22 +2,21 @@
 
 import hashlib
 import json
-import math
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from simstudy.arrays import Floats
-from simstudy.config.grid import Point
 from simstudy.config.labelled_lists import Entry, Method
-from simstudy.config.nodes import Node
+from simstudy.config.points import Point
 from simstudy.config.result_columns import STANDARD_MEASURES
+from simstudy.config.settings import SWITCHES
 from simstudy.config.specs import Spec
 from simstudy.core import limits
-from simstudy.core.component import Component, Layout
-from simstudy.core.errors import describe
-from simstudy.core.memo import Memo
-from simstudy.core.streams import streams_for
-from simstudy.data.process import Process
+from simstudy.core.component import Component
+from simstudy.core.needs import in_words
+from simstudy.data.base import Process
+from simstudy.data.linear import LinearData
 from simstudy.measures.base import Diagnostic, Measure
 from simstudy.usercode.plugin import Plugin, plain
 
@@ -29,38 +28,36 @@ class Scenario:
     id: str
     settings: dict[str, Any]  # Its row of scenarios.csv
     process: Process
+    data_code: tuple[Plugin, ...]  # The user's code that draws the data
     intercept: bool
     standardize: bool
     methods: tuple[Method, ...]
     measures: dict[str, Measure | None]  # None where this scenario's case does not take it
     diagnostics: dict[str, Diagnostic | None]
 
-    @property
-    def revisions(self) -> list[int]:
+    def revisions(self, unmeasured: Collection[str] = ()) -> list[int]:
         """For each estimator, the revision in which the numbers in its rows last changed."""
+        measures = [one for label, one in self.measures.items() if one and label not in unmeasured]
         found = []
         for _, estimator, penalty in self.methods:
             has_intercept = self.intercept or isinstance(estimator, Plugin)
-            measures = filter(None, self.measures.values())
             of_measures = [measure.revision(self.process, has_intercept) for measure in measures]
             found.append(max([estimator.revision(penalty, self.standardize), *of_measures]))
         return found
 
-    @property
-    def group(self) -> tuple[Any, ...]:
-        """Scenarios of one group share X."""
-        return (*self.process.layout[:2], self.process.design.key)
+    @cached_property
+    def needs_own_run(self) -> bool:
+        return any(measure and measure.needs_own_run for measure in self.measures.values())
 
     @property
     def batch(self) -> tuple[Any, ...]:
-        """Scenarios of one group and batch differ only in y, so they are fitted together."""
+        """Scenarios that share X and a batch differ only in y, so they are fitted together."""
+        if self.needs_own_run:
+            return (self.id,)
         methods = [(method.estimator.key, method.penalty.key) for method in self.methods]
-        others = [
-            item and item.key for item in (*self.measures.values(), *self.diagnostics.values())
-        ]
-        # A user's noise may fail, which must not fail the scenarios that do not use it.
-        noise = self.process.noise.key if isinstance(self.process.noise, Plugin) else None
-        return (self.intercept, self.standardize, noise, *methods, *others)
+        measurements = (*self.measures.values(), *self.diagnostics.values())
+        keys = [one.key if one else None for one in measurements]
+        return (self.intercept, self.standardize, self.process.batch, *methods, *keys)
 
 
 def working_bytes(n: int, p: int) -> int:
@@ -71,73 +68,39 @@ def working_bytes(n: int, p: int) -> int:
 class ScenarioBuilder:
     def __init__(self, seed: int, lists: dict[str, list[Entry]]) -> None:
         self._seed, self._lists = seed, lists
-        self._directions: dict[tuple[str, Layout], Floats] = {}
         self._rules: dict[tuple[str, Spec | None], Spec] = {}
-        self._known, self._stored_bytes = Memo(), 0
-        self._seen: set[str] = set()
-        self.data_files: dict[str, dict[str, str]] = {}
+        self.data_files: dict[str, dict[str, str]] = {}  # Hashes of what the data come from
         self.notes: dict[str, None] = {}
 
     def build(self, point: Point, case: str | None, penalty_given: bool) -> Scenario:
-        scope, layout = point.scope, self._layout(point)
-        parts = {family: spec.checked(scope, layout) for family, spec in point.specs.items()}
-        process = self._process(point, parts)
-        numbers = {name: point.value(name) for name in ("n", "p", "C", *point.own_names)}
-        level = "snr" if "snr" in point.values else "sigma"
-        numbers[level] = point.value(level)
-        switches = {name: point.value(name) for name in ("intercept", "standardize")}
-        identity = {name: float(value) + 0.0 for name, value in numbers.items()} | switches
-        identity |= {"case": case} | {family: part.identity for family, part in parts.items()}
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-
-        columns: dict[str, Any] = {
-            "scenario": f"s{digest[:11]}",
-            "case": case,
-            "n": layout.n,
-            "p": layout.p,
+        _check_memory(point)
+        parts = {
+            family: spec.checked(point.scope, point.layout) for family, spec in point.specs.items()
         }
-        columns |= {family: part.name for family, part in parts.items()}
-        columns |= numbers | {"sigma": process.sigma} | switches
-        for family, part in parts.items():
-            columns |= columns_for(family, part)
-            if part.key not in self._seen and (digests := part.digests()):
-                self.data_files[getattr(part, "path", part.name)] = digests
-            self._seen.add(part.key)
-        self.notes |= dict.fromkeys(process.design.notes())
         study_rule = point.specs["penalty"] if penalty_given else None
         methods = tuple(
-            entry.method(self._rule(entry, study_rule), scope, layout)
+            entry.method(self._rule(entry, study_rule), point.scope, point.layout)
             for entry in self._lists["estimator"]
         )
-        if not penalty_given:
-            columns = _with_default_rules(columns, methods)
-        measures = _STANDARD | self._measures("measure", point, case, process)
-        if any(measure and "means" in measure.needs for measure in measures.values()):
-            process = process._replace(means=self._means(point, process))
+        measures = _STANDARD | self._measurements("measure", point, case)
+        diagnostics = self._measurements("diagnostic", point, case)
+        needs = {need for one in measures.values() if one for need in one.requirements()}
+        process = parts["data"].process(point, self._seed, needs)
+        self._refuse_unmet_needs(point, process, methods, diagnostics)
+        self._note_sources(parts, process)
+        if isinstance(parts["data"], LinearData):  # The default has no column of its own.
+            del parts["data"]
+        settings = _settings(point, case, parts, process)
         return Scenario(
-            f"s{digest[:11]}",
-            columns,
-            process,
-            switches["intercept"],
-            switches["standardize"],
-            methods,
-            measures,
-            self._measures("diagnostic", point, case, process),
-        )
-
-    def _layout(self, point: Point) -> Layout:
-        n, p, _ = point.layout
-        if (needed := working_bytes(n, p)) > limits.TASK_BYTES:
-            point.values.get("p", point.origin).fail(
-                f"n = {n:,} and p = {p:,} need about {needed / 2**30:,.0f} GB of memory per "
-                f"worker; the limit is {limits.TASK_BYTES // 2**30} GB"
-            )
-        return point.layout
-
-    def _means(self, point: Point, process: Process) -> Floats:
-        design, layout, node = process.design, process.layout, point.specs["design"].kind
-        return self._known.shared(
-            (design.key, layout), lambda: _guarded(node, design.means, layout)
+            id=settings["scenario"],
+            settings=settings if penalty_given else _with_default_rules(settings, methods),
+            process=process,
+            data_code=tuple(part for part in parts.values() if isinstance(part, Plugin)),
+            intercept=point.value("intercept"),
+            standardize=point.value("standardize"),
+            methods=methods,
+            measures=measures,
+            diagnostics=diagnostics,
         )
 
     def _rule(self, entry: Entry, study_rule: Spec | None) -> Spec:
@@ -145,45 +108,79 @@ class ScenarioBuilder:
             self._rules[entry.label, study_rule] = entry.rule(study_rule)
         return self._rules[entry.label, study_rule]
 
-    def _process(self, point: Point, parts: dict[str, Any]) -> Process:
-        layout, model, node = point.layout, parts["model"], point.specs["model"].kind
-        if (model.key, layout) not in self._directions:
-            self._stored_bytes += 8 * layout.p
-            if self._stored_bytes > limits.TASK_BYTES // 8:
-                node.fail("the true coefficients of all the scenarios need more than 1 GB")
-            stream = streams_for(self._seed).stream("model", layout.p, model.key)
-            self._directions[model.key, layout] = _guarded(node, model.coefficients, layout, stream)
-        direction = self._directions[model.key, layout]
-        process = Process(layout, parts["design"], direction, point.value("C"), parts["noise"], 1)
-        if "snr" not in point.values:
-            return process._replace(sigma=point.value("sigma"))
-        node, theta = point.values["snr"], process.theta
-        signal = _guarded(node, process.design.covariance_times, theta[None])[0] @ theta
-        if not signal > 0:
-            node.fail("the signal is zero here, so no noise level gives this ratio; use `sigma`")
-        return process._replace(sigma=math.sqrt(signal / point.value("snr")) / process.noise_sd)
-
-    def _measures(
-        self, family: str, point: Point, case: str | None, process: Process
-    ) -> dict[str, Any]:
+    def _measurements(self, family: str, point: Point, case: str | None) -> dict[str, Any]:
+        """By label, with None for those that this case does not take."""
         built: dict[str, Any] = {}
         for entry in self._lists[family]:
-            label, spec = entry.label, entry.spec
-            if entry.cases and case not in entry.case_labels():
-                built[label] = None
-                continue
-            built[label] = spec.checked(point.scope, point.layout)
-            if "covariance" in built[label].needs and point.specs["design"].builtin is None:
-                _guarded(spec.kind, process.design.covariance_times, process.theta[None])
+            is_taken = not entry.cases or case in entry.case_labels()
+            built[entry.label] = entry.spec.checked(point.scope, point.layout) if is_taken else None
+            # Only the user's other code could return what the function still lacks.
+            suppliers = [point.specs["data"], *(one.spec for one in self._lists["estimator"])]
+            if isinstance(built[entry.label], Plugin) and all(spec.builtin for spec in suppliers):
+                with entry.spec.kind.blamed():
+                    built[entry.label].refuse_open_parameters()
         return built
 
+    def _refuse_unmet_needs(
+        self,
+        point: Point,
+        process: Process,
+        methods: tuple[Method, ...],
+        diagnostics: dict[str, Any],
+    ) -> None:
+        """An estimator must be able to run. A measure is left empty instead."""
+        for entry, (label, estimator, penalty) in zip(
+            self._lists["estimator"], methods, strict=True
+        ):
+            for need in estimator.needs(penalty):
+                if need not in process.offers:
+                    entry.spec.kind.fail(
+                        f"{label} needs {in_words(need)}, which the data do not give"
+                    )
+        if "design" in point.specs and "covariance" not in process.offers:
+            for entry in self._lists["diagnostic"]:
+                if diagnostics[entry.label] and "covariance" in diagnostics[entry.label].needs:
+                    entry.spec.kind.fail(point.component("design").missing_covariance)
 
-def _guarded(node: Node, function: Any, *arguments: Any) -> Any:
-    """Call what may be the user's code, and report its failure at the config's line."""
-    try:
-        return function(*arguments)
-    except Exception as error:
-        node.fail(describe(error))
+    def _note_sources(self, parts: dict[str, Any], process: Process) -> None:
+        for part in parts.values():
+            if digests := part.digests():
+                self.data_files[getattr(part, "path", part.name)] = digests
+        self.data_files |= process.digests
+        self.notes |= dict.fromkeys(process.notes)
+
+
+def _check_memory(point: Point) -> None:
+    n, p, _ = point.layout
+    if (needed := working_bytes(n, p)) > limits.TASK_BYTES:
+        point.values.get("p", point.origin).fail(
+            f"n = {n:,} and p = {p:,} need about {needed / 2**30:,.0f} GB of memory per "
+            f"worker; the limit is {limits.TASK_BYTES // 2**30} GB"
+        )
+
+
+def _settings(
+    point: Point, case: str | None, parts: dict[str, Any], process: Process
+) -> dict[str, Any]:
+    """A scenario's row of scenarios.csv. Its id depends on nothing but what the config says."""
+    wanted = ["n", "p", "C", *point.own_names]
+    if "snr" in point.values:
+        wanted.append("snr")
+    elif "sigma" in point.values or "data" not in parts:  # Other data have a level of their own.
+        wanted.append("sigma")
+    numbers = {name: point.value(name) for name in wanted if point.uses(name)}
+    switches = {name: point.value(name) for name in SWITCHES}
+    identity = {name: float(value) + 0.0 for name, value in numbers.items()} | switches
+    identity |= {"case": case} | {family: part.identity for family, part in parts.items()}
+    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    settings = {"scenario": f"s{digest[:11]}", "case": case, "n": numbers["n"], "p": numbers["p"]}
+    settings |= {family: part.name for family, part in parts.items()} | numbers
+    if point.uses("sigma"):
+        settings["sigma"] = process.sigma
+    settings |= switches
+    for family, part in parts.items():
+        settings |= columns_for(family, part)
+    return settings
 
 
 def columns_for(family: str, component: Component) -> dict[str, Any]:

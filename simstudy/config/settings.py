@@ -7,13 +7,15 @@ from typing import Any
 
 from simstudy.config.nodes import Node, from_python
 from simstudy.config.result_columns import is_reserved
-from simstudy.config.specs import Spec, default_spec, read_specs
+from simstudy.config.specs import FAMILIES, Spec, default_spec, read_specs
 from simstudy.config.yaml_files import parse_yaml
 from simstudy.core import names
 from simstudy.core.errors import InputError
 from simstudy.core.formulas import FUNCTIONS
+from simstudy.data.base import DATA_SETTINGS
 
 COMPONENTS = {
+    "data": "linear",
     "design": "isotropic",
     "model": "parametric",
     "noise": "normal",
@@ -56,12 +58,28 @@ class Settings:
             elif key in SETTINGS:
                 values.pop(_OTHER_NOISE_LEVEL.get(key, ""), None)
                 values[key] = node
+        _refuse_unused(entries, components["data"])
         return Settings(values, components)
+
+
+def settings_used_by(data: Spec) -> tuple[str, ...]:
+    """Those of DATA_SETTINGS that have an effect on this kind of data."""
+    return FAMILIES["data"].kinds[data.builtin.kind].uses if data.builtin else ()
+
+
+def _refuse_unused(entries: Mapping[str, Node], data: list[Spec]) -> None:
+    used = {name for spec in data for name in settings_used_by(spec)}
+    for key in entries:
+        if key in DATA_SETTINGS and key not in used:
+            entries[key].fail(
+                f"has no effect with `data: {data[0].kind.as_json()}`; remove it, or write it as "
+                "an option of `data` if it is one"
+            )
 
 
 def _let_name(name: str, node: Node) -> str:
     taken = name in STUDY_KEYS or is_reserved(name) or name in FUNCTIONS or keyword.iskeyword(name)
-    if taken or name.partition("_")[0] in COMPONENTS:
+    if taken or name.partition("_")[0] in ("design", "model", "noise", "penalty"):
         node.fail(f"'{name}' is a setting, function, column or Python keyword; choose another name")
     if not name.isidentifier():
         node.fail("a name has letters, digits and underscores, and starts with a letter")

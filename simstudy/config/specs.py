@@ -11,9 +11,11 @@ from simstudy.core import names
 from simstudy.core.component import Component, Layout, Scope
 from simstudy.core.errors import InputError
 from simstudy.core.formulas import names_in
+from simstudy.data.base import Data
 from simstudy.data.designs import Design, UserDesign
 from simstudy.data.models import Model, UserModel
 from simstudy.data.noise import Noise, UserNoise
+from simstudy.data.user import UserData
 from simstudy.estimators.base import Estimator, Penalty
 from simstudy.estimators.user import UserEstimator
 from simstudy.measures.base import Diagnostic, Measure
@@ -21,11 +23,20 @@ from simstudy.measures.user import UserDiagnostic, UserMeasure
 from simstudy.usercode.plugin import Plugin
 
 FAMILIES: dict[str, type[Component]] = {
-    base.family: base for base in (Design, Model, Noise, Penalty, Estimator, Measure, Diagnostic)
+    base.family: base
+    for base in (Data, Design, Model, Noise, Penalty, Estimator, Measure, Diagnostic)
 }
 PLUGINS: dict[str, type[Plugin]] = {
     plugin.family: plugin
-    for plugin in (UserDesign, UserModel, UserNoise, UserEstimator, UserMeasure, UserDiagnostic)
+    for plugin in (
+        UserData,
+        UserDesign,
+        UserModel,
+        UserNoise,
+        UserEstimator,
+        UserMeasure,
+        UserDiagnostic,
+    )
 }
 
 

@@ -11,10 +11,11 @@ from pydantic import Field, field_validator
 from simstudy.config import axes
 from simstudy.config.claims import Claim
 from simstudy.config.figures import Figure
-from simstudy.config.grid import Grid, Point
+from simstudy.config.grid import Grid
 from simstudy.config.inheritance import ConfigSource, read_config
 from simstudy.config.labelled_lists import Entry, read_entries, read_label
 from simstudy.config.nodes import Node, from_python
+from simstudy.config.points import Point
 from simstudy.config.presentation import known_names, read_claims, read_figures
 from simstudy.config.result_columns import STANDARD_MEASURES, is_reserved
 from simstudy.config.scenarios import Scenario, ScenarioBuilder
@@ -25,13 +26,12 @@ from simstudy.config.settings import (
 )
 from simstudy.core import limits, names
 from simstudy.core.component import Options, Scope
-from simstudy.core.durations import read_seconds
-from simstudy.core.errors import InputError
+from simstudy.core.durations import read_timeout
 from simstudy.core.memo import Memo
 from simstudy.core.result_names import POOLED
 from simstudy.usercode.plugin import Plugin
 
-DEFAULT_ESTIMATORS = ["lasso", "post_lasso", "post_fit_lasso", "post_t_lasso", "oracle"]
+DEFAULT_ESTIMATORS = ["lasso", "post_lasso", "post_fit_lasso", "post_t_lasso"]
 
 
 class _Heading(Options):
@@ -49,9 +49,7 @@ class _Heading(Options):
     @field_validator("timeout")
     @classmethod
     def _in_seconds(cls, timeout: Any) -> float | None:
-        if timeout is not None and read_seconds(timeout) == 0:
-            raise InputError("must be above 0")
-        return timeout and read_seconds(timeout)
+        return read_timeout(timeout)
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Study:
         """The user's code that workers will call."""
         parts: list[Any] = []
         for one in self.scenarios:
-            parts += [one.process.design, one.process.noise]
+            parts += one.data_code
             parts += [method.estimator for method in one.methods]
             parts += [*one.measures.values(), *one.diagnostics.values()]
         return [part for part in parts if isinstance(part, Plugin)]
@@ -98,7 +96,7 @@ def load_study(
 
 class _StudyReader:
     def __init__(self, root: Node, config: dict[str, Node], folder: Path) -> None:
-        self.root, self.config, self.scope = root, config, Scope(folder, code_found=Memo())
+        self.root, self.config, self.scope = root, config, Scope(folder, memo=Memo())
         self.penalty_given = "penalty" in config  # Anywhere, so that all cases follow one rule
 
     def read(self, strict: bool) -> Study:
@@ -147,9 +145,12 @@ class _StudyReader:
         return grids or {None: Grid(top, self.root, self.scope)}
 
     def _lists(self, grid: Grid, grids: dict[str | None, Grid]) -> dict[str, list[Entry]]:
-        self.config.setdefault(
-            "estimators", from_python(DEFAULT_ESTIMATORS, self.root.where, "estimators")
+        is_built_in = all(
+            spec.builtin for one in grids.values() for spec in one.settings.components["data"]
         )
+        # A user's generator need not give what the oracle has to know.
+        defaults = [*DEFAULT_ESTIMATORS, "oracle"] if is_built_in else DEFAULT_ESTIMATORS
+        self.config.setdefault("estimators", from_python(defaults, self.root.where, "estimators"))
         nodes = {name: self._node(f"{name}s") for name in ("estimator", "measure", "diagnostic")}
         extra = [node for node in nodes["measure"].items() if not _is_always_measured(node)]
         nodes["measure"] = nodes["measure"].holding(extra)

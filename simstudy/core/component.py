@@ -4,8 +4,10 @@ A kind is one class that holds its options, their validation and its behaviour. 
 `kind` is all it takes for configs and `simstudy list` to find it.
 """
 
+import importlib
 import json
-from collections.abc import Callable, Mapping
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin
@@ -24,7 +26,7 @@ class Scope(NamedTuple):
 
     folder: Path = Path()
     lookup: Callable[[str], float] | None = None
-    code_found: Memo | None = None  # So that a config reads each of the user's files once
+    memo: Memo | None = None  # For what a config works out once, such as a user's files
 
 
 class Layout(NamedTuple):
@@ -150,6 +152,7 @@ class Component(Options):
     kinds: ClassVar[dict[str, Any]]  # Each family has its own.
     kind: ClassVar[str]
     vectors: ClassVar[tuple[str, ...]] = ()  # Options for which a list is not an axis
+    unlisted: ClassVar[tuple[str, ...]] = ()  # Options that get a column only where they are given
 
     @classmethod
     def __pydantic_init_subclass__(cls, **_: Any) -> None:
@@ -161,7 +164,10 @@ class Component(Options):
         return self.kind
 
     def options(self) -> dict[str, Any]:
-        return dict(self.model_dump(mode="json"))
+        """Each becomes a column of the results."""
+        return dict(
+            self.model_dump(mode="json", exclude=set(self.unlisted) - self.model_fields_set)
+        )
 
     @cached_property
     def identity(self) -> dict[str, Any]:
@@ -178,3 +184,10 @@ class Component(Options):
 
     def check(self, layout: Layout) -> None:
         """Raise OptionError if the options do not suit data of this shape."""
+
+
+def register_kinds(package: str, skip: Sequence[str] = ()) -> None:
+    """Import a package's modules, so that a new kind needs no mention outside its own file."""
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        if module.name not in skip:
+            importlib.import_module(f"{package}.{module.name}")

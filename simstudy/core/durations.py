@@ -2,7 +2,7 @@
 
 import re
 
-from simstudy.core.errors import InputError, OptionError
+from simstudy.core.errors import InputError
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+\.?\d*|\.\d+)\s*(?:([smhd])(?:ec|in|our|ay)?s?)?\s*"
@@ -20,13 +20,11 @@ def read_seconds(duration: object) -> float:
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_PART, text))
 
 
-def read_timeout(duration: object) -> float:
-    try:
-        seconds = read_seconds(duration)
-    except InputError as error:
-        raise OptionError("timeout", str(error)) from None
-    if seconds == 0:
-        raise OptionError("timeout", "must be above 0")
+def read_timeout(duration: object) -> float | None:
+    if duration is None:
+        return None
+    if (seconds := read_seconds(duration)) == 0:
+        raise InputError("must be above 0")
     return seconds
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-ValueType = Literal["number", "count", "event"]  # An event is 0 or 1.
+ValueType = Literal["number", "count", "event", "share"]  # An event is 0 or 1; a share, between.
 
 POOLED = ("bias", "bias_corrected")  # Measures of all the replications together
 FIGURES = ("estimate", "mcse", "replications", "failed")  # What a summary has for each measure

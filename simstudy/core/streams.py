@@ -33,14 +33,19 @@ class Stream:
 class Streams(NamedTuple):
     """The streams that belong to one key, such as a seed and a replication."""
 
+    seed: int
     key: str
 
     def within(self, *names: object) -> "Streams":
-        return Streams(f"{self.key}{names!r}")
+        return Streams(self.seed, f"{self.key}{names!r}")
+
+    def of_study(self) -> "Streams":
+        """Those that are the same in every replication."""
+        return streams_for(self.seed)
 
     def stream(self, *names: object) -> Stream:
         return Stream(f"{self.key}{names!r}")
 
 
 def streams_for(seed: int, replication: int | None = None) -> Streams:
-    return Streams(f"{seed}:{replication}")
+    return Streams(seed, f"{seed}:{replication}")

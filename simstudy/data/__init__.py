@@ -1,5 +1,5 @@
-"""Drawing data: designs, models and noise."""
+"""Drawing data: from a design, a model and noise; from a fit to real data; or by a user's code."""
 
-from simstudy.data import designs, file_designs, models, noise
+from simstudy.core.component import register_kinds
 
-__all__ = ["designs", "file_designs", "models", "noise"]
+register_kinds(__name__, skip=["tables"])

@@ -12,15 +12,19 @@ from simstudy.arrays import Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError, SimstudyError
 from simstudy.core.streams import Stream
+from simstudy.data.models import Model
 from simstudy.usercode.plugin import Plugin
 
 _ROWS_FOR_MEANS = 40_000
 
 
 class Design(Component):
+    """The law of the rows of X. A subclass provides `kind`, `draw` and `covariance_times`."""
+
     family = "design"
     kinds: ClassVar[dict[str, Any]] = {}
-    fixed: ClassVar[bool] = False  # The same X in every replication
+    unlisted: ClassVar[tuple[str, ...]] = ("fixed",)
+    fixed: bool = False  # The same X in every replication
 
     def draw(self, n: int, p: int, stream: Stream) -> Floats:
         """X transposed: a row per column."""
@@ -47,6 +51,14 @@ class Design(Component):
     def notes(self) -> tuple[str, ...]:
         """What the user should know about how their input was read."""
         return ()
+
+    def notes_on(self, model: Model) -> tuple[str, ...]:
+        """What the user should know about this model's meaning with this design."""
+        return ()
+
+    @property
+    def has_covariance(self) -> bool:
+        return True
 
 
 class Isotropic(Design):
@@ -157,20 +169,29 @@ class UserDesign(Plugin, Design):
     supplied = ("n", "p", "rng")
 
     def draw(self, n: int, p: int, stream: Stream) -> Floats:
-        X = self.numbers(self.call({"n": lambda: n, "p": lambda: p}, stream), (n, p), "X")
+        X = self.numbers(
+            self.call({"n": lambda: n, "p": lambda: p}, stream), (n, p), "X", order="F"
+        )
         return np.ascontiguousarray(X.T)
 
+    @property
+    def has_covariance(self) -> bool:
+        return hasattr(self.code.target, "covariance")
+
+    @property
+    def missing_covariance(self) -> str:
+        return (
+            f"this needs the covariance of {self.name}: give that function an attribute "
+            "`covariance`, a function of p and the same options"
+        )
+
     def covariance_times(self, vectors: Floats) -> Floats:
-        if not hasattr(self.code.target, "covariance"):
-            raise SimstudyError(
-                f"this needs the covariance of {self.name}: give that function an attribute "
-                "`covariance`, a function of p and the same options"
-            )
+        if not self.has_covariance:
+            raise SimstudyError(self.missing_covariance)
         return vectors @ self._moment("covariance", (vectors.shape[1],) * 2)
 
     def variances(self, p: int) -> Floats:
-        known = hasattr(self.code.target, "covariance")
-        return self._moment("covariance", (p, p)).diagonal() if known else np.ones(p)
+        return self._moment("covariance", (p, p)).diagonal() if self.has_covariance else np.ones(p)
 
     def means(self, layout: Layout) -> Floats:
         """From the function's attribute `mean`, or else estimated from many of its rows."""
@@ -183,5 +204,5 @@ class UserDesign(Plugin, Design):
         return np.where(np.abs(means) > 5 * errors, means, 0.0)  # Most designs are centred.
 
     def _moment(self, name: str, shape: tuple[int, ...]) -> Floats:
-        function = partial(getattr(self.code.target, name), shape[0], **self.options())
+        function = partial(getattr(self.code.target, name), shape[0], **self.code.arguments)
         return self.numbers(self.guarded(lambda: function, Stream(name)), shape, f"a {name}")

@@ -1,6 +1,6 @@
 """Models: the shape of the true coefficients, before they are multiplied by C."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -8,13 +8,46 @@ from pydantic import Field
 from simstudy.arrays import Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError
-from simstudy.core.streams import Stream
+from simstudy.core.streams import Stream, Streams
 from simstudy.usercode.plugin import Plugin
 
 
 class Model(Component):
+    """A subclass provides `kind` and `coefficients`."""
+
     family = "model"
     kinds: ClassVar[dict[str, Any]] = {}
+    unlisted = ("support", "signs")
+    support: Literal["first", "random"] = "first"
+    signs: Literal["positive", "alternating", "random"] = "positive"
+
+    @property
+    def is_redrawn(self) -> bool:
+        """Whether each replication has its own coefficients."""
+        return "random" in (self.support, self.signs)
+
+    def streams_of_values(self, streams: Streams) -> Streams:
+        """The values stay the same where only their places or signs are drawn again."""
+        return streams.of_study()
+
+    def draw(self, layout: Layout, streams: Streams) -> Floats:
+        """The coefficients, with the non-zero ones signed and placed as the options say."""
+        stream = self.streams_of_values(streams).stream("model", layout.p, self.key)
+        theta = self.coefficients(layout, stream)
+        if (self.support, self.signs) == ("first", "positive"):
+            return theta
+        columns = theta.nonzero()[0]
+        values, count = theta[columns], len(columns)
+        generator = streams.stream("arrangement", layout.p, self.key).generator()
+        if self.signs == "alternating":
+            values[1::2] *= -1
+        elif self.signs == "random":
+            values[generator.random(count) < 0.5] *= -1
+        if self.support == "random":
+            columns = generator.choice(layout.p, count, replace=False)
+        arranged = np.zeros(layout.p)
+        arranged[columns] = values
+        return arranged
 
     def coefficients(self, layout: Layout, stream: Stream) -> Floats:
         raise NotImplementedError
@@ -107,9 +140,17 @@ class Explicit(Model):
 
 
 class UserModel(Plugin, Model):
-    """A function of `p`, `n` and `rng` that returns theta. It is called once, not per data set."""
+    """A function of `p`, `n` and `rng` that returns theta: once, or with `redraw` each time."""
 
     supplied = ("p", "n", "rng")
+    redraw: bool = False
+
+    @property
+    def is_redrawn(self) -> bool:
+        return self.redraw or super().is_redrawn
+
+    def streams_of_values(self, streams: Streams) -> Streams:
+        return streams if self.redraw else streams.of_study()
 
     def coefficients(self, layout: Layout, stream: Stream) -> Floats:
         supplies = {"n": lambda: layout.n, "p": lambda: layout.p}

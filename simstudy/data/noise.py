@@ -16,10 +16,12 @@ from simstudy.usercode.plugin import Plugin
 
 
 class Noise(Component):
+    """A subclass provides `kind` and `draw`."""
+
     family = "noise"
     kinds: ClassVar[dict[str, Any]] = {}
 
-    def draw(self, layout: Layout, columns: Floats, streams: Streams) -> Floats:
+    def draw(self, layout: Layout, Xt: Floats, streams: Streams) -> Floats:
         """n draws with mean 0 and SD 1."""
         raise NotImplementedError
 
@@ -57,11 +59,11 @@ class _Law(Noise):
         mean, sd = self.textbook_moments()
         return (self.textbook(n, streams.stream("noise", n, self.law).generator()) - mean) / sd
 
-    def draw(self, layout: Layout, columns: Floats, streams: Streams) -> Floats:
+    def draw(self, layout: Layout, Xt: Floats, streams: Streams) -> Floats:
         draws = self.standard(layout.n, streams)
         if not self.heteroscedastic:
             return draws
-        driver = columns[layout.column("column", self.column)]
+        driver = Xt[layout.column("column", self.column)]
         exponents = self.heteroscedastic * (driver - driver.mean()) / (driver.std() or 1)
         variances = np.exp(exponents - exponents.max())
         return draws * np.sqrt(variances / variances.mean())
@@ -133,7 +135,7 @@ class UserNoise(Plugin, Noise):
 
     supplied = ("n", "rng", "X")
 
-    def draw(self, layout: Layout, columns: Floats, streams: Streams) -> Floats:
-        supplies = {"n": lambda: layout.n, "X": lambda: columns.copy().T}
+    def draw(self, layout: Layout, Xt: Floats, streams: Streams) -> Floats:
+        supplies = {"n": lambda: layout.n, "X": lambda: Xt.copy().T}
         stream = streams.stream("noise", layout.n, self.key)
         return self.numbers(self.call(supplies, stream), (layout.n,), "noise")

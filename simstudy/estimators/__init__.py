@@ -1,25 +1,5 @@
 """Estimators: a selector, a rule for its penalty, and a refit."""
 
-from simstudy.estimators import (
-    concave,
-    dantzig,
-    double_selection,
-    lasso,
-    oracle,
-    penalties,
-    stepwise,
-    tuning,
-    variants,
-)
+from simstudy.core.component import register_kinds
 
-__all__ = [
-    "concave",
-    "dantzig",
-    "double_selection",
-    "lasso",
-    "oracle",
-    "penalties",
-    "stepwise",
-    "tuning",
-    "variants",
-]
+register_kinds(__name__)

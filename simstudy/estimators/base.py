@@ -11,8 +11,10 @@ from simstudy.arrays import Bools, Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
+from simstudy.core.needs import Need
 from simstudy.estimators import refits
-from simstudy.estimators.fits import Estimates, Fits, Jobs, report, residuals
+from simstudy.estimators.estimates import Estimates
+from simstudy.estimators.fits import Fits, Jobs, report, residuals
 from simstudy.estimators.problem import Context, Problem
 
 SMALLEST_PENALTY = 1e-7  # An estimated penalty is at least this share of the largest useful one.
@@ -36,6 +38,10 @@ class Penalty(Component):
     def choose(self, problem: Problem, selector: "Selector", context: Context) -> Choice:
         raise NotImplementedError
 
+    def needs(self) -> tuple[Need, ...]:
+        """What it cannot run without, beside X and y."""
+        return ()
+
     def revision(self, selector: "Selector") -> int:
         """The numerics revision that last changed this rule's choice for a selector, or 0."""
         return UNCHANGED
@@ -50,8 +56,9 @@ class Estimator(Component):
     def uses_penalty(self) -> bool:
         return self.default_rule is not None
 
-    def revision(self, penalty: Penalty, standardize: bool) -> int:
-        return 0
+    def needs(self, penalty: Penalty) -> tuple[Need, ...]:
+        """What it cannot run without, beside X and y."""
+        return penalty.needs() if self.uses_penalty else ()
 
     def refusal(self, penalty: Penalty) -> str | None:
         """Why a penalty rule does not apply to this estimator, if it does not."""

@@ -29,7 +29,7 @@ class _Concave(Selector):
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         lasso = solve_lasso(problem, jobs)
         workspace = problem.columns.workspace()
-        batch = kernels.lasso.Batch(problem.Y, problem.scores, *jobs)
+        batch = kernels.lasso.Lassos(problem.Y, problem.scores, *jobs)
         out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
         # The penalty bends with the size of b in the units that the lasso penalises.
         bends = problem.n * problem.columns.weights[0] ** 2

@@ -9,7 +9,8 @@ from simstudy.core.names import ColumnRef
 from simstudy.estimators import refits
 from simstudy.estimators.base import REVISED, Estimator, Penalty, with_residual_sd
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.fits import Estimates, report, residuals
+from simstudy.estimators.estimates import Estimates, Intervals
+from simstudy.estimators.fits import report, residuals
 from simstudy.estimators.lasso import PostLasso
 from simstudy.estimators.penalties import Fixed
 from simstudy.estimators.problem import Context, Problem
@@ -60,7 +61,8 @@ class PostDoubleSelection(Estimator):
         fits = fits._replace(lam=lassos.lam[:count], solved=solved)
 
         estimates = report(problem, fits, with_residual_sd(problem, fits).sigma_hat)
-        estimates.se = np.full((count, problem.p), np.nan)
+        se = np.full((count, problem.p), np.nan)
+        estimates.intervals = Intervals(se)
         spanned = (unexplained**2).sum(axis=1) <= 1e-14 * (on_target.Y**2).sum()
         n, errors = problem.n, residuals(problem, fits)
         for row in range(count):
@@ -68,7 +70,7 @@ class PostDoubleSelection(Estimator):
             if spanned[row] or len(regressors) >= n - columns.intercept:
                 estimates.errors[row] = "the selected columns leave no variation to estimate from"
             else:
-                estimates.se[row, target] = robust_error(
+                se[row, target] = robust_error(
                     regressors, columns.intercept, unexplained[row, :n], errors[row, :n]
                 )
         return estimates

@@ -1,12 +1,12 @@
 """Batches of fits: as asked for, as solved on the scaled columns, and as reported."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints, Sparse
+from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.problem import Problem
 
 NOT_OPTIMAL = "the solver could not meet the optimality conditions"
@@ -58,25 +58,6 @@ class Fits(NamedTuple):
             return newer
         order[rows] = len(order) + np.arange(len(rows))
         return Fits.stack([self, newer]).take(order)
-
-
-@dataclass
-class Estimates:
-    """Coefficients on the columns' own scale, a row per response."""
-
-    sparse: Sparse
-    offset: Floats
-    lam: Floats
-    sigma_hat: Floats
-    errors: dict[int, str] = field(default_factory=dict)  # Why a row failed
-    se: Floats | None = None  # For every column, if the estimator has its own; NaN where not
-    extras: dict[str, Floats] = field(default_factory=dict)
-
-    @staticmethod
-    def failed(rows: int, reason: str) -> "Estimates":
-        unset = np.full(rows, np.nan)
-        errors = dict.fromkeys(range(rows), reason)
-        return Estimates(Sparse.allocate(rows, 0), unset, unset, unset, errors)
 
 
 def unscaled(problem: Problem, fits: Fits) -> tuple[Sparse, Floats]:

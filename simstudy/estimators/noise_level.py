@@ -51,7 +51,7 @@ def _settle_lassos(problem: Problem, weights: Floats, rule: Rule) -> Choice:
     """In one call, since a small lasso takes less time than calling it does."""
     rows, workspace = problem.everyone, problem.columns.workspace()
     lams, out = np.empty(len(rows)), kernels.lasso.new_solutions(len(rows), workspace.factor)
-    batch = kernels.lasso.Batch(problem.Y, problem.scores, rows, lams, weights)
+    batch = kernels.lasso.Lassos(problem.Y, problem.scores, rows, lams, weights)
     ols = Sparse.allocate(len(rows), len(out.sparse.coef))
     kernels.noise.settle_lassos(*workspace, batch, rule, out, ols)
     return Choice(

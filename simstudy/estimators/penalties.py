@@ -10,6 +10,7 @@ from pydantic import Field
 from simstudy import kernels
 from simstudy.arrays import Floats
 from simstudy.core.errors import InputError, OptionError
+from simstudy.core.needs import Need
 from simstudy.estimators import refits
 from simstudy.estimators.auto_start import AutoStart
 from simstudy.estimators.base import (
@@ -53,6 +54,9 @@ class _NoiseMultiple(Penalty):
     def model_post_init(self, scope: object, /) -> None:
         if self.start != "auto" and self.start <= 0:
             raise OptionError("start", f"must be `auto` or above 0, not {self.start:g}")
+
+    def needs(self) -> tuple[Need, ...]:
+        return ("sigma",) if self.sigma == "known" else ()
 
     def score_level(self, problem: Problem, context: Context) -> float:
         """What 2 max_j |x_j'noise| / sigma exceeds with probability alpha at most."""

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Bools, Floats, Ints, Sparse, aligned
+from simstudy.arrays import Bools, Floats, aligned
 from simstudy.core.errors import describe
 from simstudy.core.memo import Memo
+from simstudy.core.signals import Signals
 from simstudy.core.streams import Streams
 from simstudy.estimators.columns import Columns, prepare
 
@@ -67,15 +67,6 @@ class Problem(Memo):
         return Problem(self.columns.like(columns), Y)
 
 
-class Truth(NamedTuple):
-    """What only the oracle may see: response i has f = multiples[i] * shapes[shape_of[i]]."""
-
-    shapes: Floats
-    rankings: Sparse  # For each shape, the true columns from most to least important
-    shape_of: Ints
-    multiples: Floats
-
-
 @dataclass
 class Context:
     """What a fit may need beside the data. Real data have only the streams."""
@@ -83,6 +74,6 @@ class Context:
     streams: Streams
     scenarios: tuple[str, ...] = ("",)
     sigmas: Floats | None = None
-    truth: Callable[[], Truth] | None = None
+    signals: Callable[[], Signals] | None = None
     validation: Callable[[], tuple[Floats, Floats]] | None = None  # X transposed, and Y
     explain: Callable[[Exception], str] = describe  # Turns a failure into its record

@@ -34,7 +34,7 @@ def solve_until_full(problem: Problem, jobs: Jobs, most: int) -> Fits:
     if problem.columns.is_tall or is_small(problem, len(jobs.lams)):
         workspace = problem.columns.workspace()
         out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
-        batch = kernels.lasso.Batch(problem.Y, problem.scores, *jobs)
+        batch = kernels.lasso.Lassos(problem.Y, problem.scores, *jobs)
         count = kernels.lasso.solve_until_full(*workspace, batch, most, out)
         lams = jobs.lams
         fits = Fits(out.sparse, jobs.responses, lams, lams, out.rss, out.refit_rss, out.optimal)
@@ -72,7 +72,7 @@ def solve_within(
 ) -> tuple[Fits, Bools]:
     """From the workspace's present solution. Also says which solutions may not be unique."""
     out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
-    kernels.lasso.solve_batch(*workspace, kernels.lasso.Batch(Y, scores, *jobs), ridge, out)
+    kernels.lasso.solve_batch(*workspace, kernels.lasso.Lassos(Y, scores, *jobs), ridge, out)
     sparse, rss, refit_rss, optimal, tied = out
     fits = Fits(sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, rss, refit_rss, optimal)
     return fits, tied

@@ -10,6 +10,7 @@ from pydantic import Field
 from simstudy.arrays import Bools, Floats, Ints
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, OptionError
+from simstudy.core.needs import Need
 from simstudy.estimators.base import (
     REVISED,
     UNCHANGED,
@@ -188,6 +189,9 @@ class Validation(_Tuned):
     """Least squared error on an independent sample of n rows."""
 
     kind = "validation"
+
+    def needs(self) -> tuple[Need, ...]:
+        return ("validation",)
 
     def losses(
         self, problem: Problem, selector: Selector, grids: Grids, context: Context

@@ -2,72 +2,70 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from simstudy.arrays import Floats, Sparse
+from simstudy.arrays import Floats
 from simstudy.core.errors import InputError, SimstudyError
+from simstudy.core.needs import Need
+from simstudy.core.streams import Stream
 from simstudy.estimators.base import Choice, Estimator, Penalty
-from simstudy.estimators.fits import Estimates
+from simstudy.estimators.estimates import Estimates, Predict
 from simstudy.estimators.lasso import Lasso
 from simstudy.estimators.linear_form import linear_form
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.user_results import UserFit, checked_fit, stacked
 from simstudy.usercode.plugin import Plugin
 
 _LASSO = Lasso.model_construct()
+_WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 
 
 class UserEstimator(Plugin, Estimator):
     supplied = ("rng", "lam", "sigma_hat", "validation", "random_state")
     positional = 2
 
-    def revision(self, penalty: Penalty, standardize: bool) -> int:
-        target = self.code.target
-        library = getattr(target, "__module__", "")
-        # The intercept comes from `predict`, with which scikit-learn's linear models agree.
-        if hasattr(target, "predict") and not library.startswith("sklearn.linear_model"):
-            return 3
-        return _LASSO.revision(penalty, standardize) if self.uses_penalty else 0
-
     @property
     def uses_penalty(self) -> bool:
         return "lam" in self.wanted or "sigma_hat" in self.wanted
 
+    def needs(self, penalty: Penalty) -> tuple[Need, ...]:
+        own: tuple[Need, ...] = ("validation",) if "validation" in self.wanted else ()
+        return (*own, *super().needs(penalty))
+
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        target = self.code.target
+        library, name = str(getattr(target, "__module__", "")), self.name.rpartition(":")[2]
+        is_linear = library.startswith("sklearn.linear_model") and not hasattr(
+            target, "decision_function"
+        )
+        # `predict` decides. With scikit-learn's plain linear regressions, it agrees with `coef_`.
+        if hasattr(target, "predict") and not (is_linear and name not in _WITH_A_LINK):
+            return 3
+        return _LASSO.revision(penalty, standardize) if self.uses_penalty else 0
+
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
-        count = len(problem.raw_Y)
-        coef, se, errors = np.zeros((count, problem.p)), None, {}
-        numbers = {name: np.full(count, np.nan) for name in ("intercept", "lam", "sigma_hat")}
-        choice = None
-        if self.uses_penalty:
-            choice = _LASSO.choose(problem, penalty, context)
-            numbers["lam"][:], numbers["sigma_hat"][:] = choice.fits.lam, choice.sigma_hat
-        for row in range(count):
+        choice = _LASSO.choose(problem, penalty, context) if self.uses_penalty else None
+        fits, errors = {}, {}
+        for row in range(len(problem.raw_Y)):
             try:
-                result = self._checked(self._fit_one(problem, row, choice, context), problem.p)
+                fits[row] = self._fit_one(problem, row, choice, context)
             except Exception as error:
                 errors[row] = context.explain(error)
-                continue
-            coef[row] = result.pop("coef")
-            if "se" in result:
-                se = np.full(coef.shape, np.nan) if se is None else se
-                se[row] = result.pop("se")
-            for name, value in result.items():
-                if name not in numbers:
-                    numbers[name] = np.full(count, np.nan)
-                numbers[name][row] = value
-        sparse = Sparse.from_dense(coef)
-        own = numbers.pop("intercept"), numbers.pop("lam"), numbers.pop("sigma_hat")
-        return Estimates(sparse, *own, errors, se, numbers)
+        return stacked(fits, errors, problem.p)
 
-    def _fit_one(self, problem: Problem, row: int, choice: Choice | None, context: Context) -> Any:
+    def _fit_one(
+        self, problem: Problem, row: int, choice: Choice | None, context: Context
+    ) -> UserFit:
         target, scenario = self.code.target, context.scenarios[row]
         stream = context.streams.stream("estimator", self.name, scenario)
+        lasso = {}
+        if choice:
+            lasso = {"lam": float(choice.fits.lam[row]), "sigma_hat": float(choice.sigma_hat[row])}
         supplies = {
-            "lam": lambda: choice and float(choice.fits.lam[row]),
-            "sigma_hat": lambda: choice and float(choice.sigma_hat[row]),
+            "lam": lambda: lasso["lam"],
+            "sigma_hat": lambda: lasso["sigma_hat"],
             "validation": lambda: _validation_set(context, row),
             "random_state": stream.seed,
         }
@@ -77,47 +75,41 @@ class UserEstimator(Plugin, Estimator):
             X, y = problem.columns.raw.copy().T, problem.raw_Y[row].copy()
             if not hasattr(target, "fit"):
                 return partial(target, X, y, **self.arguments(supplies, stream))
-            options = (
-                self.arguments(supplies, stream) if inspect.isclass(target) else self.options()
-            )
+            is_class = inspect.isclass(target)
+            options = self.arguments(supplies, stream) if is_class else self.code.arguments
             return lambda: self._fit_model(_new_model(target, options), X, y, problem)
 
-        return self.guarded(prepare, stream, scenario)
+        fit = checked_fit(self, self.guarded(prepare, stream, scenario), problem.p)
+        fit.numbers = lasso | fit.numbers
+        if fit.predict:
+            stream = context.streams.stream("predict", self.name, scenario)
+            fit.predict = partial(self._predict, fit.predict, stream, scenario)
+        return fit
 
-    def _fit_model(self, model: Any, X: Floats, y: Floats, problem: Problem) -> tuple[Any, Floats]:
-        """The intercept and coefficients of a model in the style of scikit-learn."""
+    def _predict(self, predict: Predict, stream: Stream, scenario: str, X: Floats) -> Floats:
+        predictions = self.guarded(lambda: partial(predict, X.copy()), stream, scenario)
+        return self.numbers(predictions, (len(X),), "predictions")
+
+    def _fit_model(self, model: Any, X: Floats, y: Floats, problem: Problem) -> dict[str, Any]:
+        """What a function would return for a model in the style of scikit-learn."""
         model.fit(X, y)
+        result = {"model": model, "predict": getattr(model, "predict", None)}
+        if not hasattr(model, "coef_"):
+            if result["predict"] is None:
+                raise SimstudyError(f"{self.name} has neither `coef_` nor `predict` after `fit`")
+            return result
         coef = self.numbers(model.coef_, (problem.p,), "coefficients")
-        if not hasattr(model, "predict"):
-            return getattr(model, "intercept_", 0.0), coef
+        intercept = float(self.numbers(getattr(model, "intercept_", 0.0), (), "an intercept"))
+        result |= {"coef": coef, "intercept": intercept}
+        if result["predict"] is None or hasattr(model, "classes_"):  # A classifier is not linear.
+            return result
 
         def predict(rows: Floats) -> Floats:
             return self.numbers(model.predict(rows.copy()), (len(rows),), "predictions")
 
-        stated = self.numbers(getattr(model, "intercept_", 0.0), (), "an intercept")
-        if linear := linear_form(predict, problem.columns.raw.T, float(stated), coef):
-            return linear
-        raise SimstudyError(f"the predictions of {self.name} are not linear in X")
-
-    def _checked(self, result: Any, p: int) -> dict[str, Any]:
-        """Whichever form the code returned, as checked numbers by name."""
-        pair = isinstance(result, tuple | list) and len(result) == 2 and np.ndim(result[1]) > 0
-        if pair:
-            result = {"intercept": result[0], "coef": result[1]}
-        elif not isinstance(result, Mapping):
-            result = {"coef": result}
-        if result.get("coef") is None:
-            raise SimstudyError(f"{self.name} returned no coefficients")
-        read = {
-            "coef": self.numbers(result["coef"], (p,), "coefficients"),
-            "intercept": self.numbers(result.get("intercept", 0.0), (), "an intercept"),
-        }
-        for name, value in result.items():
-            if name not in read and value is not None:
-                read[str(name)] = array = np.asarray(value, dtype=float)
-                if array.shape != ((p,) if name == "se" else ()):
-                    raise SimstudyError(f"{self.name} returned '{name}' of shape {array.shape}")
-        return read
+        if linear := linear_form(predict, problem.columns.raw.T, intercept, coef):
+            result |= {"intercept": linear[0], "coef": linear[1], "predict": None}
+        return result
 
 
 def _new_model(template: Any, options: dict[str, Any]) -> Any:
@@ -137,5 +129,5 @@ def _new_model(template: Any, options: dict[str, Any]) -> Any:
 def _validation_set(context: Context, row: int) -> tuple[Floats, Floats]:
     if context.validation is None:
         raise InputError("a validation set exists only in a study")
-    columns, Y = context.validation()
-    return columns.copy().T, Y[row].copy()
+    Xt, Y = context.validation()
+    return Xt.copy().T, Y[row].copy()

@@ -9,7 +9,7 @@ from simstudy.kernels.jit import kernel, step
 from simstudy.kernels.lasso import (
     OPTIMAL,
     Active,
-    Batch,
+    Lassos,
     Solutions,
     optimise,
     record,
@@ -53,7 +53,7 @@ def descend(
     gram: Gram,
     factor: Factor,
     active: Active,
-    batch: Batch,
+    batch: Lassos,
     shape: tuple[float, float],
     bends: Floats,
     lassos: Sparse,

@@ -59,7 +59,7 @@ class Active(NamedTuple):
 
 
 @bundle
-class Batch(NamedTuple):
+class Lassos(NamedTuple):
     """Lasso problems on one Z. Job i has penalty lams[i] on response responses[i]."""
 
     Y: Floats
@@ -266,7 +266,7 @@ def optimise(gram: Gram, factor: Factor, active: Active, scores: Floats) -> tupl
 
 
 @step
-def set_bounds(gram: Gram, factor: Factor, active: Active, batch: Batch, job: int) -> None:
+def set_bounds(gram: Gram, factor: Factor, active: Active, batch: Lassos, job: int) -> None:
     """Take on a job's penalty. Members whose bound no gradient could reach leave at once."""
     weights = batch.weights[job if len(batch.weights) > 1 else 0]
     set_multiple(active.bounds, batch.lams[job] / 2, weights, len(weights))
@@ -279,7 +279,7 @@ def set_bounds(gram: Gram, factor: Factor, active: Active, batch: Batch, job: in
 
 @step
 def residual_sums(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, job: int
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, job: int
 ) -> tuple[float, float]:
     """The RSS of the present coefficients, and of their OLS refit, which is left in `span`."""
     size, response = factor.size[0], batch.responses[job]
@@ -293,7 +293,7 @@ def residual_sums(
 
 @step
 def record(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, job: int, out: Solutions
 ) -> None:
     """Write the present coefficients as a job's solution."""
     emit(factor, factor.size[0], active.coef, out.sparse, job)
@@ -302,7 +302,7 @@ def record(
 
 @merged
 def solve_job(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, job: int, out: Solutions
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, job: int, out: Solutions
 ) -> None:
     """Start from the present solution. If the result may not be unique, start again from zero."""
     set_bounds(gram, factor, active, batch, job)
@@ -329,7 +329,7 @@ def _refactor(gram: Gram, factor: Factor, active: Active) -> None:
 
 @kernel
 def solve_batch(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, ridge: Floats, out: Solutions
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, ridge: Floats, out: Solutions
 ) -> None:
     """Minimise RSS + lam * sum_j (weight_j |b_j| + ridge_j b_j^2 / 2) for each job.
 
@@ -345,7 +345,7 @@ def solve_batch(
 
 @kernel
 def solve_until_full(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, most: int, out: Solutions
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, most: int, out: Solutions
 ) -> int:
     """Solve the jobs in turn, and return how many come before one with over `most` members."""
     for job in range(len(batch.lams)):

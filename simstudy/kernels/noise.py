@@ -8,7 +8,7 @@ from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import Factor, emit
 from simstudy.kernels.gram import Gram
 from simstudy.kernels.jit import inlined, kernel, merged
-from simstudy.kernels.lasso import Active, Batch, Solutions, residual_sums, solve_job
+from simstudy.kernels.lasso import Active, Lassos, Solutions, residual_sums, solve_job
 
 _FAR = 10.0  # About this many columns change in an update that is worth a sweep of its own.
 
@@ -72,7 +72,7 @@ def update(rule: Rule, responses: Ints, sizes: Ints, rss: Floats, moves: Bools) 
 
 @merged
 def _fit(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, rule: Rule, job: int, out: Solutions
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, rule: Rule, job: int, out: Solutions
 ) -> float:
     """Solve at the present estimate, and return the RSS that the next one rests on."""
     batch.lams[job] = max(rule.unit * rule.estimates[job], rule.floors[job])
@@ -86,7 +86,7 @@ def settle_lassos(
     gram: Gram,
     factor: Factor,
     active: Active,
-    batch: Batch,
+    batch: Lassos,
     rule: Rule,
     out: Solutions,
     refits: Sparse,

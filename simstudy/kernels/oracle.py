@@ -14,7 +14,7 @@ from simstudy.kernels.vectors import dot
 
 
 @bundle
-class Signals(NamedTuple):
+class Prefixes(NamedTuple):
     """Response i has f = multiples[i] * shapes[shape_of[i]]."""
 
     shapes: Floats
@@ -28,7 +28,7 @@ class Signals(NamedTuple):
 def best_prefixes(
     gram: Gram,
     factor: Factor,
-    signals: Signals,
+    signals: Prefixes,
     Y: Floats,
     scores: Floats,
     out: Sparse,

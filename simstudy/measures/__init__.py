@@ -1,13 +1,5 @@
 """Numbers taken from each fit (measures) and from each data set (diagnostics)."""
 
-from simstudy.measures import (
-    accuracy,
-    bounds,
-    eigenvalues,
-    inference,
-    oracle_model,
-    recovery,
-    standard,
-)
+from simstudy.core.component import register_kinds
 
-__all__ = ["accuracy", "bounds", "eigenvalues", "inference", "oracle_model", "recovery", "standard"]
+register_kinds(__name__)

@@ -7,15 +7,17 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Floats
-from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values, ratio, where_defined
+from simstudy.measures.base import Diagnostic, Measure, Values, ratio, where_defined
 from simstudy.measures.eigenvalues import UsesCone
 from simstudy.measures.oracle_model import OracleDistance, OracleExtra
+from simstudy.measures.trials import Outcome, Trial
 
 
 class PenaltyDominates(Measure):
     """lambda >= c * 2 max_j |x_j'noise|, the event (2.11) that the theorems rest on."""
 
     kind = "penalty_dominates"
+    needs = ("f",)
     value_type = "event"
     c: float = Field(1.05, gt=0)
 

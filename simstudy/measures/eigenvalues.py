@@ -16,8 +16,9 @@ from simstudy.arrays import Floats, Ints
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.paths import exact_path
 from simstudy.estimators.problem import Problem
-from simstudy.measures.base import Diagnostic, Trial, Values
+from simstudy.measures.base import Diagnostic, Values
 from simstudy.measures.oracle_model import Target, UsesOracle
+from simstudy.measures.trials import Trial
 
 _MOST_SIGNED_COLUMNS = 10
 _MOST_SUBSETS = 200_000

@@ -9,21 +9,23 @@ from pydantic import Field
 from simstudy.arrays import Floats, Ints
 from simstudy.core.component import Layout
 from simstudy.core.names import ColumnRef
-from simstudy.measures.base import Measure, Outcome, Values, where_defined
+from simstudy.measures.base import Measure, Values, where_defined
+from simstudy.measures.trials import Outcome
 
 
 class _OfTarget(Measure):
+    needs = ("coef", "theta")
     target: ColumnRef = 0
 
     def check(self, layout: Layout) -> None:
         layout.column("target", self.target)
 
     def column(self, outcome: Outcome) -> int:
-        return outcome.trial.population.layout.column("target", self.target)
+        return outcome.trial.problem.columns.layout.column("target", self.target)
 
     def error(self, outcome: Outcome) -> Floats:
         column = self.column(outcome)
-        return outcome.coef[:, column] - outcome.trial.population.thetas[:, column]
+        return outcome.coef[:, column] - outcome.sample.thetas[:, column]
 
 
 class TargetError(_OfTarget):
@@ -49,10 +51,17 @@ class TargetSquaredError(_OfTarget):
 class _Interval(_OfTarget):
     level: float = Field(0.95, gt=0, lt=1)
 
-    def half_widths(self, outcome: Outcome) -> Floats:
-        column = self.column(outcome)
-        errors = outcome.shared(("se", column), lambda: _standard_errors(outcome, column))
-        return NormalDist().inv_cdf((1 + self.level) / 2) * errors
+    def limits(self, outcome: Outcome) -> tuple[Floats, Floats]:
+        """The estimator's own, or else the estimate plus or minus a multiple of its error."""
+        column, own = self.column(outcome), outcome.estimates.intervals
+        if own.lower is not None and own.upper is not None:
+            return own.lower[:, column], own.upper[:, column]
+        if own.se is not None:
+            errors = own.se[:, column]
+        else:
+            errors = outcome.shared(("se", column), lambda: _naive_errors(outcome, column))
+        half_widths = NormalDist().inv_cdf((1 + self.level) / 2) * errors
+        return outcome.coef[:, column] - half_widths, outcome.coef[:, column] + half_widths
 
 
 class Coverage(_Interval):
@@ -62,8 +71,10 @@ class Coverage(_Interval):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        widths = self.half_widths(outcome)
-        return where_defined(np.abs(self.error(outcome)) <= widths, ~np.isnan(widths))
+        (lower, upper), truth = self.limits(outcome), outcome.sample.thetas[:, self.column(outcome)]
+        return where_defined(
+            (lower <= truth) & (truth <= upper), ~np.isnan(lower) & ~np.isnan(upper)
+        )
 
 
 class IntervalLength(_Interval):
@@ -72,14 +83,13 @@ class IntervalLength(_Interval):
     kind = "interval_length"
 
     def compute(self, outcome: Outcome) -> Values:
-        return 2 * self.half_widths(outcome)
+        lower, upper = self.limits(outcome)
+        return upper - lower
 
 
-def _standard_errors(outcome: Outcome, column: int) -> Floats:
-    """The estimator's own, or else OLS's on the selected columns. A dropped column has 0."""
-    sparse, own = outcome.estimates.sparse, outcome.estimates.se
-    if own is not None:
-        return own[:, column]
+def _naive_errors(outcome: Outcome, column: int) -> Floats:
+    """OLS's standard errors on the selected columns. A dropped column has 0."""
+    sparse = outcome.estimates.sparse
     errors = np.zeros(len(sparse.sizes))
     for row in sparse.owners[sparse.support == column]:
         errors[row] = _naive(outcome, row, sparse.row(row)[0], column)

@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Bools, Floats, Ints
-from simstudy.core.component import Options
+from simstudy.core.needs import Need
 from simstudy.estimators.oracle import Oracle
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.quantile import analytic_bound, simulated_quantile
-from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values, where_defined
+from simstudy.measures.base import Diagnostic, Measure, Measurement, Values, where_defined
 from simstudy.measures.recovery import sign_interval
+from simstudy.measures.trials import Outcome, Trial
 
 
 class Target(NamedTuple):
@@ -29,8 +30,12 @@ class Target(NamedTuple):
         return self.members[response].nonzero()[0]
 
 
-class UsesOracle(Options):
+class UsesOracle(Measurement):
     search: Literal["ordered", "greedy"] = "ordered"
+
+    def requirements(self) -> tuple[Need, ...]:
+        of_fits: tuple[Need, ...] = ("coef",) if isinstance(self, Measure) else ()
+        return (*Oracle(search=self.search).truth_needed, *of_fits)
 
     def target(self, trial: Trial) -> Target:
         def compute() -> Target:
@@ -75,7 +80,7 @@ class OracleRisk(UsesOracle, Diagnostic):
 
     def compute(self, trial: Trial) -> Values:
         target = self.target(trial)
-        return target.error**2 + trial.population.sigmas**2 * target.dimension / trial.problem.n
+        return target.error**2 + trial.sample.sigmas**2 * target.dimension / trial.problem.n
 
 
 class ScoreBound(Diagnostic):
@@ -107,7 +112,7 @@ class OracleMissed(UsesOracle, Measure):
     value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
-        return (self.target(outcome.trial).members & (outcome.coef == 0)).sum(axis=1)
+        return (self.target(outcome.trial).members & (~outcome.is_selected)).sum(axis=1)
 
 
 class OracleExtra(UsesOracle, Measure):
@@ -117,17 +122,17 @@ class OracleExtra(UsesOracle, Measure):
     value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
-        return (~self.target(outcome.trial).members & (outcome.coef != 0)).sum(axis=1)
+        return (~self.target(outcome.trial).members & outcome.is_selected).sum(axis=1)
 
 
-class OracleIncluded(OracleMissed):
+class OracleIncluded(UsesOracle, Measure):
     """Every column of the oracle's model is selected."""
 
     kind = "oracle_included"
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return super().compute(outcome) == 0
+        return OracleMissed(search=self.search).compute(outcome) == 0
 
 
 class OracleSelected(UsesOracle, Measure):
@@ -137,7 +142,7 @@ class OracleSelected(UsesOracle, Measure):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return (self.target(outcome.trial).members == (outcome.coef != 0)).all(axis=1)
+        return (self.target(outcome.trial).members == outcome.is_selected).all(axis=1)
 
 
 class OracleDistance(UsesOracle, Measure):

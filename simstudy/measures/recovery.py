@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Floats, Ints
-from simstudy.data.process import Population
+from simstudy.core.needs import Need
+from simstudy.data.base import Sample
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.problem import Problem
-from simstudy.measures.base import Diagnostic, Measure, Outcome, Trial, Values, where_defined
+from simstudy.measures.base import Diagnostic, Measure, Values, where_defined
+from simstudy.measures.trials import Outcome, Trial
 
 SINGULAR = "the true columns are collinear"
 
@@ -55,16 +57,15 @@ class _SampleSplit(Split):
 
 
 class _PopulationSplit(Split):
-    def __init__(self, population: Population, support: Ints) -> None:
-        self._design, p = population.design, population.layout.p
-        variances = self._design.variances(p)
+    def __init__(self, sample: Sample, support: Ints) -> None:
+        self._sample, p, variances = sample, len(sample.Xt), sample.variances()
         self._sds = np.sqrt(np.where(variances > 0, variances, 1))
         units = np.zeros((len(support), p))
         units[np.arange(len(support)), support] = 1
         super().__init__(support, self._times(units))
 
     def _times(self, vectors: Floats) -> Floats:
-        return self._design.covariance_times(vectors / self._sds) / self._sds
+        return self._sample.covariance_times(vectors / self._sds) / self._sds
 
     def explained(self) -> Floats:
         from scipy.sparse.linalg import LinearOperator, cg
@@ -82,14 +83,14 @@ def standardised(trial: Trial) -> Problem:
     sample, problem = trial.sample, trial.problem
     if problem.columns.intercept and problem.columns.standardize:
         return problem
-    return trial.shared("scaled", lambda: Problem(Columns(sample.columns, True, True), sample.Y))
+    return trial.shared("scaled", lambda: Problem(Columns(sample.Xt, True, True), sample.Y))
 
 
 def split_of(trial: Trial, response: int, in_population: bool = False) -> Split:
-    support = trial.population.thetas[response].nonzero()[0]
-    key = ("split", support.tobytes())
+    support = trial.sample.thetas[response].nonzero()[0]
+    key = ("split", support.tobytes(), in_population)
     if in_population:
-        return trial.lasting.shared(key, lambda: _PopulationSplit(trial.population, support))
+        return trial.lasting.shared(key, lambda: _PopulationSplit(trial.sample, support))
     return trial.shared(key, lambda: _SampleSplit(standardised(trial).columns, support))
 
 
@@ -128,12 +129,13 @@ class Recoverable(Diagnostic):
     """Some penalty gives the lasso exactly the true signs."""
 
     kind = "recoverable"
+    needs = ("theta",)
     heading = "P(recovery)"
     value_type = "event"
 
     def compute(self, trial: Trial) -> Values:
         problem, found = standardised(trial), []
-        for response, theta in enumerate(trial.population.thetas):
+        for response, theta in enumerate(trial.sample.thetas):
             split, scores = split_of(trial, response), problem.scores[response, : problem.p]
             low = high = 0.0
             if not split.singular:
@@ -144,6 +146,7 @@ class Recoverable(Diagnostic):
 
 
 class _OnSplit(Diagnostic):
+    needs: ClassVar[tuple[Need, ...]] = ("theta",)
     in_population: ClassVar[bool] = False
     inverts: ClassVar[bool] = True
 
@@ -151,9 +154,9 @@ class _OnSplit(Diagnostic):
         raise NotImplementedError
 
     def compute(self, trial: Trial) -> Values:
-        values = np.zeros(len(trial.population.thetas))
+        values = np.zeros(len(trial.sample.thetas))
         memo = trial.lasting if self.in_population else trial
-        for response, theta in enumerate(trial.population.thetas):
+        for response, theta in enumerate(trial.sample.thetas):
             split = split_of(trial, response, self.in_population)
             signs = np.sign(theta[split.support])
             if split.C12.size and self.inverts and split.singular:
@@ -198,7 +201,7 @@ class IrrepresentableInPopulation(Irrepresentable):
 
     kind = "irrepresentable_population"
     in_population = True
-    needs = ("covariance",)
+    needs = ("theta", "covariance")
 
 
 class C1InPopulation(C1):
@@ -206,7 +209,7 @@ class C1InPopulation(C1):
 
     kind = "c1_population"
     in_population = True
-    needs = ("covariance",)
+    needs = ("theta", "covariance")
 
 
 class C2InPopulation(C2):
@@ -214,13 +217,14 @@ class C2InPopulation(C2):
 
     kind = "c2_population"
     in_population = True
-    needs = ("covariance",)
+    needs = ("theta", "covariance")
 
 
 class NoiseWithinBound(Measure):
     """The event |W|_inf <= G_n of Yang and Yang's Theorem 2.1, at the fit's penalty."""
 
     kind = "noise_within_bound"
+    needs = ("theta", "f")
     value_type = "event"
     rho: float = Field(0.9, gt=0, lt=1)
 
@@ -228,7 +232,7 @@ class NoiseWithinBound(Measure):
         trial, lam = outcome.trial, outcome.estimates.lam / 2  # Their objective halves the RSS.
         scales, root = standardised(trial).columns.scales, math.sqrt(trial.problem.n)
         bounds = self.rho * lam / root
-        for response, theta in enumerate(trial.population.thetas):
+        for response, theta in enumerate(trial.sample.thetas):
             split = split_of(trial, response)
             if q := len(split.support):
                 weakest = np.abs(theta * scales)[split.support].min()

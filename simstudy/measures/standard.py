@@ -1,12 +1,14 @@
 """The measures that every fit gets, in the order of their columns."""
 
-from simstudy.measures.base import Measure, Outcome, Values
+from simstudy.measures.base import Measure, Values
+from simstudy.measures.trials import Outcome
 
 
 class Selected(Measure):
     """The number of columns selected."""
 
     kind = "selected"
+    needs = ("selection",)
     is_standard = True
     value_type = "count"
     heading = "Variables selected"
@@ -19,6 +21,7 @@ class Risk(Measure):
     """The mean of (f - fitted)^2 over the n rows."""
 
     kind = "risk"
+    needs = ("prediction", "f")
     is_standard = is_error = True
     heading = "Risk"
 
@@ -30,6 +33,7 @@ class L2Error(Measure):
     """The Euclidean distance between the coefficients and theta."""
 
     kind = "l2_error"
+    needs = ("coef", "theta")
     is_standard = is_error = True
     heading = "Estimation error"
 
@@ -41,6 +45,7 @@ class TruePositives(Measure):
     """The number of selected columns whose true coefficient is not zero."""
 
     kind = "true_positives"
+    needs = ("selection", "theta")
     is_standard = True
     value_type = "count"
 
@@ -52,6 +57,7 @@ class FalsePositives(Measure):
     """The number of selected columns whose true coefficient is zero."""
 
     kind = "false_positives"
+    needs = ("selection", "theta")
     is_standard = True
     value_type = "count"
 
@@ -63,6 +69,7 @@ class ExactSupport(Measure):
     """Exactly the columns with a true coefficient are selected."""
 
     kind = "exact_support"
+    needs = ("selection", "theta")
     is_standard = True
     value_type = "event"
     heading = "P(true support)"

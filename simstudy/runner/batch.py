@@ -1,9 +1,11 @@
 """One data set, from drawing it to measuring the fits, for scenarios that differ only in y."""
 
 import math
+import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,156 +14,202 @@ from simstudy.config.labelled_lists import Method
 from simstudy.config.scenarios import Scenario
 from simstudy.core.memo import Memo
 from simstudy.core.streams import Streams
-from simstudy.data.process import Population, Process, Sample
+from simstudy.data.base import Population, Process, Sample
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.fits import Estimates
+from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.paths import path_in_original_units
-from simstudy.estimators.problem import Context, Problem, Truth
-from simstudy.measures.base import Outcome, Trial, Values
+from simstudy.estimators.problem import Context, Problem
+from simstudy.measures.base import Measurement, Values
+from simstudy.measures.trials import Outcome, Trial
+from simstudy.runner.gaps import Gap
 from simstudy.runner.records import Piece, Records
 from simstudy.usercode.plugin import Plugin
 from simstudy.usercode.supervision import Call, CaughtWarning, Supervisor
 
-Explain = Callable[[Exception], str]
+Explain = Callable[[Exception], str]  # Turns a failure into its record
 
 _MOST_WARNINGS = 3
+_warmed_up: set[tuple[str, str]] = set()  # The estimators and rules that this process has timed
 
 
-class SharedDesign:
+class Workbench(NamedTuple):
+    """What the batches of a task share."""
+
+    draws: "SharedDraws"
+    records: Records
+    supervisor: Supervisor
+    explain: Explain
+
+
+class SharedDraws:
     """The present replication's X, drawn and scaled once for all the batches."""
 
     def __init__(self, process: Process) -> None:
-        self._process, self._known = process, Memo()
+        self._process, self._lasting = process, Memo()
         self._storage: defaultdict[tuple[bool, bool], Memo] = defaultdict(Memo)
-
-    def forget(self) -> None:
-        self._known = Memo()
         self.warnings: list[CaughtWarning] = []  # From drawing the present X
 
-    def raw(self, streams: Streams) -> Floats:
-        return self._known.shared("raw", lambda: self._process.draw_columns(streams))
+    def begin(self, streams: Streams) -> None:
+        """Go on to another replication."""
+        self.streams, self._known = streams, Memo()
+        if not self._process.is_fixed:
+            self.warnings = []
 
-    def columns(self, streams: Streams, intercept: bool, standardize: bool) -> Columns:
+    def shared(self) -> Any:
+        known = self._lasting if self._process.is_fixed else self._known
+        return known.shared("shared", lambda: self._process.draw_shared(self.streams))
+
+    def columns(self, Xt: Floats, intercept: bool, standardize: bool) -> Columns:
         def scale() -> Columns:
-            names, storage = self._process.layout.names, self._storage[intercept, standardize]
-            return Columns(self.raw(streams), intercept, standardize, names, storage)
+            storage = self._storage[intercept, standardize]
+            return Columns(Xt, intercept, standardize, self._process.layout.names, storage)
 
         return self._known.shared((intercept, standardize), scale)
 
 
 class Batch:
-    def __init__(self, scenarios: Sequence[Scenario], indexes: Ints) -> None:
-        self.indexes = indexes  # Into the task's scenarios
-        self.scenarios = [scenarios[index] for index in indexes]
-        self.first, self._lasting = self.scenarios[0], Memo()
-        self._measures = [(label, one) for label, one in self.first.measures.items() if one]
-        self._ids = tuple(scenario.id for scenario in self.scenarios)
-        self._rows = {scenario: row for row, scenario in enumerate(self._ids)}
+    """Scenarios whose responses go through each stage in one call."""
+
+    def __init__(self, scenarios: Sequence[Scenario], indexes: Ints, bench: Workbench) -> None:
+        self._indexes, self._bench = indexes, bench  # The indexes are into the task's scenarios.
+        self._scenarios = [scenarios[index] for index in indexes]
+        self._first, self._lasting = self._scenarios[0], Memo()
+        self._rows = {scenario.id: row for row, scenario in enumerate(self._scenarios)}
 
     @cached_property
-    def population(self) -> Population:
-        return Population([scenario.process for scenario in self.scenarios])
+    def _population(self) -> Population:
+        return self._first.process.population([scenario.process for scenario in self._scenarios])
 
-    def run(
-        self,
-        design: SharedDesign,
-        streams: Streams,
-        records: Records,
-        replication: int,
-        supervisor: Supervisor,
-        explain: Explain,
-    ) -> None:
+    def run(self, replication: int) -> None:
+        """Add this replication's rows to the records."""
+        draws, records, supervisor, explain = self._bench
         supervisor.estimator = ""
         try:
-            raw = design.raw(streams)
-            design.warnings += supervisor.take_warnings()
-            sample = self.population.sample(raw, streams)
-            columns = design.columns(streams, self.first.intercept, self.first.standardize)
+            trial = self._draw()
         except Exception as error:
             supervisor.take_warnings()
-            self.fail(records, replication, f"drawing the data: {explain(error)}")
+            records.add_failure(self._indexes, replication, f"drawing the data: {explain(error)}")
             return
-        from_data = design.warnings + supervisor.take_warnings()
-        problem = Problem(columns, sample.Y, (self.population.mixes, sample.vectors))
-        trial = Trial(sample, problem, self._context(sample, explain), self._lasting)
+        from_data = draws.warnings + supervisor.take_warnings()
         for label in records.labels:
-            method = self.first.methods[label]
-            estimates, values = self._fit(trial, method, supervisor)
+            estimates, values = self._fit_and_measure(trial, self._first.methods[label])
             values |= records.own_numbers(estimates)
             warnings = self._by_row(from_data + supervisor.take_warnings())
+            lists = {"coef": estimates.sparse, "true_coef": trial.sample.drawn_thetas}
             piece = Piece(
-                self.indexes,
-                replication,
-                label,
-                values,
-                estimates.errors,
-                warnings,
-                estimates.sparse,
+                self._indexes, replication, label, values, estimates.errors, warnings, lists
             )
             records.add("replications", piece)
         if "diagnostics" in records.missing:
             supervisor.estimator = ""
             values = self._diagnose(trial)
             warnings = self._by_row(from_data + supervisor.take_warnings())
-            piece = Piece(self.indexes, replication, 0, values, trial.errors, warnings)
+            piece = Piece(self._indexes, replication, 0, values, trial.errors, warnings, {})
             records.add("diagnostics", piece)
         if "paths" in records.missing:
-            for row, index in enumerate(self.indexes):
-                lams, coef = path_in_original_units(problem, row)
+            for row, index in enumerate(self._indexes):
+                lams, coef = path_in_original_units(trial.problem, row)
                 knots = np.full(len(lams), index)
-                records.add("paths", Piece(knots, replication, 0, {"lam": lams}, {}, {}, coef))
+                records.add(
+                    "paths", Piece(knots, replication, 0, {"lam": lams}, {}, {}, {"coef": coef})
+                )
 
-    def fail(self, records: Records, replication: int, reason: str) -> None:
-        errors = dict.fromkeys(range(len(self.indexes)), reason)
-        for label in records.labels:
-            records.add("replications", Piece(self.indexes, replication, label, {}, errors, {}))
-        if "diagnostics" in records.missing:
-            records.add("diagnostics", Piece(self.indexes, replication, 0, {}, errors, {}))
-
-    def _context(self, sample: Sample, explain: Explain) -> Context:
-        population = self.population
-        return Context(
-            sample.streams,
-            self._ids,
-            population.sigmas,
-            lambda: Truth(
-                sample.shapes, population.rankings, population.shape_of, population.multiples
-            ),
-            lambda: (sample.validation.columns, sample.validation.Y),
-            explain,
+    def _draw(self) -> Trial:
+        draws, _, supervisor, explain = self._bench
+        shared = draws.shared()
+        draws.warnings += supervisor.take_warnings()
+        sample = self._population.sample(shared, draws.streams)
+        columns = draws.columns(sample.Xt, self._first.intercept, self._first.standardize)
+        context = Context(
+            draws.streams,
+            tuple(self._rows),
+            sigmas=sample.sigmas if "sigma" in sample.offers else None,
+            signals=sample.signals,
+            validation=lambda: sample.validation()[:2],
+            explain=explain,
         )
+        return Trial(sample, Problem(columns, sample.Y, sample.factors), context, self._lasting)
+
+    def _fit_and_measure(self, trial: Trial, method: Method) -> tuple[Estimates, dict[str, Values]]:
+        self._bench.supervisor.estimator = method.label
+        try:
+            if self._first.needs_own_run:
+                outcome = Outcome(trial, *self._timed_fit(trial, method))
+            else:
+                outcome = Outcome(trial, self._fit(trial.problem, trial.context, method))
+            return outcome.estimates, self._measure(outcome, method.label)
+        except Exception as error:
+            return Estimates.failed(len(self._indexes), self._bench.explain(error)), {}
+
+    def _fit(self, problem: Problem, context: Context, method: Method) -> Estimates:
+        supervisor = self._bench.supervisor
+        if supervisor.watches_built_ins and not isinstance(method.estimator, Plugin):
+            fit = partial(method.estimator.fit, problem, method.penalty, context)
+            return supervisor.run(Call(method.label, "", self._first.id), fit, math.inf)
+        return method.estimator.fit(problem, method.penalty, context)
+
+    def _timed_fit(self, trial: Trial, method: Method) -> tuple[Estimates, float]:
+        """From the raw data, so that the time includes all that estimators otherwise share."""
+        first, sample = self._first, trial.sample
+
+        def fit() -> Estimates:
+            columns = Columns(
+                sample.Xt, first.intercept, first.standardize, first.process.layout.names
+            )
+            return self._fit(Problem(columns, sample.Y), trial.context, method)
+
+        if "validation" in method.estimator.needs(method.penalty):
+            sample.validation()  # Drawing it is no part of the fit.
+        if (key := (method.estimator.key, method.penalty.key)) not in _warmed_up:
+            fit()  # The first call loads and compiles.
+            _warmed_up.add(key)
+        started = time.process_time()
+        return fit(), time.process_time() - started
+
+    def _measure(self, outcome: Outcome, estimator: str) -> dict[str, Values]:
+        lacks, values = outcome.estimates.lacks, {}
+        for label, measure in self._possible("measures", outcome.sample):
+            unmet = [need for need in measure.requirements() if need in lacks] if lacks else None
+            if not unmet:
+                values[label] = measure.compute(outcome)
+                continue
+            self._bench.records.gaps.add(Gap(label, unmet[0], estimator))
+            is_lacking = np.any([lacks[need] for need in unmet], axis=0)
+            if not is_lacking.all():
+                values[label] = np.where(is_lacking, np.nan, measure.compute(outcome))
+        return values
+
+    def _diagnose(self, trial: Trial) -> dict[str, Values]:
+        values = {}
+        for label, diagnostic in self._possible("diagnostics", trial.sample):
+            try:
+                values[label] = diagnostic.compute(trial)
+            except Exception as error:
+                reason = f"{label}: {self._bench.explain(error)}"
+                trial.errors |= dict.fromkeys(range(len(self._indexes)), reason)
+        return values
+
+    def _possible(self, kind: str, sample: Sample) -> list[tuple[str, Any]]:
+        """The measures or diagnostics that this scenario takes and these data allow."""
+
+        def choose() -> list[tuple[str, Any]]:
+            listed: Mapping[str, Measurement | None] = getattr(self._first, kind)
+            possible = []
+            for label, measurement in listed.items():
+                if measurement is None:
+                    continue
+                if unmet := sample.cannot_give(measurement.requirements()):
+                    self._bench.records.gaps.add(Gap(label, unmet[0], None))
+                else:
+                    possible.append((label, measurement))
+            return possible
+
+        return self._lasting.shared(kind, choose)
 
     def _by_row(self, warnings: list[CaughtWarning]) -> dict[int, str]:
         """Each scenario's first few distinct warnings, as one text."""
         texts: dict[int, dict[str, None]] = {}
         for scenario, text in warnings:
-            for row in [self._rows[scenario]] if scenario else range(len(self._ids)):
+            for row in [self._rows[scenario]] if scenario else self._rows.values():
                 texts.setdefault(row, {})[text] = None
         return {row: "; ".join(list(found)[:_MOST_WARNINGS]) for row, found in texts.items()}
-
-    def _fit(
-        self, trial: Trial, method: Method, supervisor: Supervisor
-    ) -> tuple[Estimates, dict[str, Values]]:
-        supervisor.estimator = method.label
-        fit = partial(method.estimator.fit, trial.problem, method.penalty, trial.context)
-        try:
-            if supervisor.watches_built_ins and not isinstance(method.estimator, Plugin):
-                estimates = supervisor.run(Call(method.label, "", self.first.id), fit, math.inf)
-            else:
-                estimates = fit()
-            outcome = Outcome(trial, estimates)
-            measures = {label: measure.compute(outcome) for label, measure in self._measures}
-        except Exception as error:
-            return Estimates.failed(len(self.indexes), trial.context.explain(error)), {}
-        return estimates, measures
-
-    def _diagnose(self, trial: Trial) -> dict[str, Values]:
-        values = {}
-        for label, diagnostic in self.first.diagnostics.items():
-            try:
-                if diagnostic:
-                    values[label] = diagnostic.compute(trial)
-            except Exception as error:
-                reason = f"{label}: {trial.context.explain(error)}"
-                trial.errors |= dict.fromkeys(range(len(self.indexes)), reason)
-        return values

@@ -5,9 +5,10 @@ import time
 import tracemalloc
 from typing import Any, NamedTuple
 
+from simstudy.core.threads import one_thread
 from simstudy.runner.plan import TASK_SECONDS, Queue, plan
 from simstudy.runner.session import Session
-from simstudy.runner.task import Task, TaskResult, one_thread, run_task
+from simstudy.runner.task import Task, TaskResult, run_task
 
 _PILOT_SECONDS = 1.5
 _MOST_PILOTS = 12

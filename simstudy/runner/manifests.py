@@ -22,7 +22,7 @@ from simstudy.runner.records import columns_of
 from simstudy.store import compatibility
 from simstudy.store.folder import KEYS, TABLES, Folder
 from simstudy.store.manifest import Manifest
-from simstudy.store.reading import Cells
+from simstudy.store.reading import Cells, own_parts
 from simstudy.version import __version__
 
 
@@ -117,20 +117,24 @@ def reconciled(
         old = compatibility.without_unused(old, used)
     found = list(compatibility.conflicts(old, new))
     settled = {*redo, *(conflict.redo for conflict in found)}
-    outdated = [label for label in _outdated(folder, study.scenarios, new) if label not in settled]
+    outdated = [
+        label for label in _outdated(folder, study.scenarios, new, redo) if label not in settled
+    ]
     if found or outdated:
         raise InputError(_refusal(folder, found, outdated))
     return compatibility.combined(old, new)
 
 
-def _outdated(folder: Folder, scenarios: Sequence[Scenario], manifest: Manifest) -> list[str]:
+def _outdated(
+    folder: Folder, scenarios: Sequence[Scenario], manifest: Manifest, ignored: Sequence[str]
+) -> list[str]:
     """The estimators with stored rows from before their numbers last changed."""
     if not manifest.revisions:
         return []
     cells, labels = Cells(manifest, "replications"), manifest.estimators
-    needed = np.ravel([scenario.revisions for scenario in scenarios])  # For each cell
+    needed = np.ravel([scenario.revisions() for scenario in scenarios])  # For each cell
     is_outdated = np.zeros(len(labels), bool)
-    for part in folder.read("replications", KEYS):
+    for part in own_parts(folder, "replications", KEYS, ignored=ignored):
         made = np.array(
             [part.stamp.revisions.get(label, 0) if part.stamp else 0 for label in labels]
         )

@@ -96,7 +96,7 @@ def plan(
     lacking = lacking[lacking % shard.of == shard.number - 1]
     groups: dict[object, list[int]] = {}
     for index, scenario in enumerate(study.scenarios):
-        groups.setdefault(scenario.group, []).append(index)
+        groups.setdefault(scenario.process.group, []).append(index)
     queues = []
     for indexes in map(np.array, groups.values()):
         for missing, replications in _patterns(stored, indexes, lacking):
@@ -111,7 +111,7 @@ def plan(
 
 def revisions_of(scenarios: Sequence[Scenario]) -> dict[str, int]:
     """For each estimator whose numbers have ever changed in these scenarios, when they last did."""
-    latest = np.max([scenario.revisions for scenario in scenarios], axis=0).tolist()
+    latest = np.max([scenario.revisions() for scenario in scenarios], axis=0).tolist()
     labels = [method.label for method in scenarios[0].methods]
     return {label: revision for label, revision in zip(labels, latest, strict=True) if revision}
 

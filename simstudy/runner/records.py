@@ -10,9 +10,10 @@ from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.config.result_columns import STANDARD_MEASURES, is_reserved
 from simstudy.config.scenarios import Scenario
 from simstudy.core.result_names import UNDEFINED
-from simstudy.estimators.fits import Estimates
+from simstudy.estimators.estimates import Estimates
 from simstudy.measures.base import Values
-from simstudy.store.rows import Labels, Rows, length, select
+from simstudy.runner.gaps import Gap
+from simstudy.store.rows import LISTS, Labels, Rows, length, select
 
 _BYTES_PER_PIECE, _BYTES_PER_ROW, _BYTES_PER_COEFFICIENT = 2500, 100, 12
 
@@ -26,7 +27,7 @@ class Piece(NamedTuple):
     values: Mapping[str, Values]  # A column that is left out is null.
     errors: Mapping[int, str]  # By row
     warnings: Mapping[int, str]
-    coef: Sparse | None = None
+    lists: Mapping[str, Sparse | None]  # Such as `coef`
 
 
 class Records:
@@ -38,13 +39,23 @@ class Records:
         if "replications" in missing:
             self.labels = np.flatnonzero(missing["replications"].any(axis=0)).tolist()
         self._pieces: dict[str, list[Piece]] = {table: [] for table in missing}
+        self.gaps: set[Gap] = set()
         self.size = 0  # Roughly, in bytes
 
     def add(self, table: str, piece: Piece) -> None:
         self._pieces[table].append(piece)
         self.size += _BYTES_PER_PIECE + _BYTES_PER_ROW * len(piece.scenarios)
-        if piece.coef is not None:
-            self.size += _BYTES_PER_COEFFICIENT * len(piece.coef.coef)
+        for sparse in piece.lists.values():
+            if sparse is not None:
+                self.size += _BYTES_PER_COEFFICIENT * len(sparse.coef)
+
+    def add_failure(self, scenarios: Ints, replication: int, reason: str) -> None:
+        """In place of every row of these scenarios."""
+        errors = dict.fromkeys(range(len(scenarios)), reason)
+        for label in self.labels:
+            self.add("replications", Piece(scenarios, replication, label, {}, errors, {}, {}))
+        if "diagnostics" in self.missing:
+            self.add("diagnostics", Piece(scenarios, replication, 0, {}, errors, {}, {}))
 
     def own_numbers(self, estimates: Estimates) -> dict[str, Floats]:
         """What a fit reports beside its measures, under names that no other column has."""
@@ -69,8 +80,9 @@ class Records:
         names = [name for name in columns_of(first, table) if name != "support"]
         if "estimator" in names:
             found["estimator"] = Labels(label, [method.label for method in first.methods])
-        if "coef" in names:
-            found["coef"] = Sparse.stack([_coefficients(piece) for piece in pieces])
+        for name in LISTS:
+            if name in names or any(piece.lists.get(name) for piece in pieces):
+                found[name] = Sparse.stack([_list_of(piece, name) for piece in pieces])
         if "error" in names:
             found["error"] = _texts([piece.errors for piece in pieces], sizes)
         if any(piece.warnings for piece in pieces):
@@ -81,8 +93,8 @@ class Records:
         return select(rows, self.missing[table][scenario, label])
 
 
-def _coefficients(piece: Piece) -> Sparse:
-    return Sparse.allocate(len(piece.scenarios), 0) if piece.coef is None else piece.coef
+def _list_of(piece: Piece, name: str) -> Sparse:
+    return piece.lists.get(name) or Sparse.allocate(len(piece.scenarios), 0)
 
 
 def _numbers(pieces: list[Piece], sizes: Ints) -> dict[str, Floats]:
@@ -122,9 +134,10 @@ def _blank_failures(rows: Rows) -> None:
         error.names.append("the estimate is too large to measure")
     failed = error.codes >= 0
     if failed.any():
-        rows["coef"] = rows["coef"].where(~failed[rows["coef"].owners])
         for name, column in rows.items():
-            if isinstance(column, np.ndarray) and name != "replication":
+            if isinstance(column, Sparse):
+                rows[name] = column.where(~failed[column.owners])
+            elif isinstance(column, np.ndarray) and name != "replication":
                 column[failed] = np.nan
 
 

@@ -12,26 +12,30 @@ from simstudy.config.study import Study, load_study
 from simstudy.core import names
 from simstudy.core.errors import InputError, SimstudyError, describe
 from simstudy.core.streams import streams_for
-from simstudy.data.process import Population
+from simstudy.core.threads import one_thread
 from simstudy.kernels import NUMERICS_REVISION
-from simstudy.runner.task import Task, Work, compute, one_thread
+from simstudy.runner.task import Task, Work, compute
 from simstudy.store.files import replacing
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Rows
 from simstudy.usercode.supervision import Beacon
 
-_NO_FITS: dict[str, list[str]] = {"estimators": ["oracle"], "measures": [], "diagnostics": []}
+# Something that any data allow stands in for the estimators, whose code is then not loaded.
+_NO_FITS = {"estimators": [], "measures": [], "diagnostics": ["score_bound"]}
 
 
-class Data(NamedTuple):
+class DataSet(NamedTuple):
     X: Floats  # As drawn, unscaled
     y: Floats
-    f: Floats
-    theta: Floats
+    f: Floats | None  # None if a user's generator does not give it
+    theta: Floats | None
 
     def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {
+            name: one for name, one in self._asdict().items() if one is not None
+        }
         with replacing(path) as file:
-            np.savez(file, **self._asdict())
+            np.savez(file, **arrays)
 
 
 def stored_study(manifest: Manifest, fits: bool) -> Study:
@@ -73,11 +77,9 @@ def changes_since(manifest: Manifest, study: Study, scenario: Scenario) -> list[
             stored = manifest.definitions[kind].get(label, {}).get("code")
             if "code" in definition and not _hashes_match(stored, definition["code"]):
                 changes.append(f"The code of '{label}' has changed since the study ran")
-    for method, revision in zip(scenario.methods, scenario.revisions, strict=True):
+    for method, revision in zip(scenario.methods, scenario.revisions(), strict=True):
         if revision > manifest.revisions.get(method.label, 0):
-            changes.append(
-                f"simstudy's numbers for '{method.label}' have changed since the study ran"
-            )
+            changes.append(f"This version of simstudy gives other numbers for '{method.label}'")
     return [f"{change}, so this is not the fit that is stored." for change in changes]
 
 
@@ -93,11 +95,13 @@ def find_scenario(scenarios: tuple[Scenario, ...], name: str, replication: int) 
     return known[names.choose("scenario", name, known)]
 
 
-def redraw(scenario: Scenario, seed: int, replication: int) -> Data:
+def redraw(scenario: Scenario, seed: int, replication: int) -> DataSet:
     streams, process = streams_for(seed, replication), scenario.process
     with one_thread():
-        sample = Population([process]).sample(process.draw_columns(streams), streams)
-    return Data(sample.columns.T.copy(), sample.Y[0], sample.F[0], process.theta)
+        sample = process.population([process]).sample(process.draw_shared(streams), streams)
+    f = sample.F[0] if "f" in sample.offers else None
+    theta = sample.thetas[0] if "theta" in sample.offers else None
+    return DataSet(sample.Xt.T.copy(), sample.Y[0], f, theta)
 
 
 def refit(scenario: Scenario, seed: int, replication: int) -> dict[str, Rows]:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from simstudy.core import durations
 from simstudy.core.errors import SimstudyError
+from simstudy.runner.gaps import Gap
 from simstudy.runner.plan import Queue
 from simstudy.runner.schedule import Schedule
 from simstudy.runner.task import TaskResult
@@ -27,6 +28,7 @@ class Round:
     def __init__(self, name: str, queues: list[Queue], folder: Folder, observer: Observer) -> None:
         self._name, self._queues, self._folder, self._observer = name, queues, folder, observer
         self.computed = self.failed = 0  # Rows stored
+        self.gaps: set[Gap] = set()
         # Failures wait for the first success. If none comes, the fault is in the set-up, and a
         # folder full of errors would only have to be deleted.
         self._has_succeeded = any(map(folder.parts, TABLES))
@@ -101,6 +103,7 @@ class Round:
             part.finish()
         self.computed += result.rows
         self.failed += result.failed
+        self.gaps |= result.gaps
 
     def _is_hopeless(self, seconds: float) -> bool:
         all_tried = all(queue.seconds_each or not queue for queue in self._queues)

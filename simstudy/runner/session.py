@@ -10,6 +10,7 @@ from simstudy.analysis.summary_files import finalise
 from simstudy.config.study import Study
 from simstudy.core.errors import InputError
 from simstudy.core.names import choose
+from simstudy.runner.gaps import Gap, gap_notes
 from simstudy.runner.manifests import directions_of, manifest_of, reconciled, redoable
 from simstudy.runner.plan import Shard, plan
 from simstudy.runner.precision import Until, first_round
@@ -51,7 +52,7 @@ class Session:
         if options.until and options.shard.of > 1:
             raise InputError("--until needs every replication, so it cannot be used with --shard")
         self.until = options.until and options.until.checked(self.manifest)
-        self.outcome = RunOutcome()
+        self.outcome, self._gaps = RunOutcome(), set[Gap]()
         self.has_yet_to_delete = bool(options.fresh or self.redo)
 
     def expected_manifest(self, alone: bool = True) -> Manifest:
@@ -76,7 +77,9 @@ class Session:
                 with writer.turn() as alone:
                     if not alone or self._conclude():  # The last shard to end writes the summary.
                         writer.leave()
-                        return
+                        break
+        for note in gap_notes(self._gaps):
+            self.observer.note(note)
 
     def _may_delete(self, writer: Writer, workers: Workers) -> bool:
         with writer.turn() as alone:
@@ -127,6 +130,7 @@ class Session:
         finally:
             self.outcome.computed += work.computed
             self.outcome.failed += work.failed
+            self._gaps |= work.gaps
             if self.options.shard.of == 1:
                 self.folder.remove_leftovers()
 

@@ -4,23 +4,21 @@ A replication's rows depend on nothing but the seed and its number, so tasks of 
 worker, give the same bits.
 """
 
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from simstudy.arrays import Bools
+from simstudy.arrays import Bools, Ints
 from simstudy.config.scenarios import Scenario
 from simstudy.core.errors import describe
 from simstudy.core.result_names import ValueType
 from simstudy.core.streams import streams_for
-from simstudy.runner.batch import Batch, SharedDesign
+from simstudy.core.threads import one_thread
+from simstudy.runner.batch import Batch, SharedDraws, Workbench
+from simstudy.runner.gaps import Gap
 from simstudy.runner.records import Records, count_rows
 from simstudy.store import parquet
 from simstudy.store.files import Draft
@@ -43,7 +41,8 @@ class Work(NamedTuple):
     column_types: Mapping[str, ValueType] = {}
     timeout: float | None = None  # Seconds for one call of a user's code
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Ints]:
+        """The places of the scenarios that are fitted together."""
         together: dict[object, list[int]] = {}
         for index, scenario in enumerate(self.scenarios):
             together.setdefault(scenario.batch, []).append(index)
@@ -51,7 +50,7 @@ class Work(NamedTuple):
         most = max(_MOST_BATCH_ENTRIES // (n + p), 1)
         for indexes in together.values():
             for start in range(0, len(indexes), most):
-                yield Batch(self.scenarios, np.array(indexes[start : start + most]))
+                yield np.array(indexes[start : start + most])
 
 
 class Task(NamedTuple):
@@ -71,18 +70,8 @@ class TaskResult(NamedTuple):
     failed: int
     first_errors: dict[str, str]  # By estimator, or under `diagnostics`
     succeeded: set[str]  # The estimators, and the table `diagnostics`, that have a good row
+    gaps: set[Gap]
     room_for: int  # How many such replications a task can hold
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """Finding them takes as long as a few data sets, and only an import can add one."""
-    return ThreadpoolController()
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """The bits of a matrix product depend on the number of threads."""
-    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 def compute(
@@ -92,15 +81,16 @@ def compute(
     started, work = time.perf_counter(), task.work
     records = Records(work.scenarios, work.missing)
     supervisor = Supervisor(beacon, task.lost, work.timeout, watches_built_ins=task.is_retry)
-    batches, design = list(work.batches()), SharedDesign(work.scenarios[0].process)
+    draws = SharedDraws(work.scenarios[0].process)
+    bench = Workbench(draws, records, supervisor, explain)
+    batches = [Batch(work.scenarios, indexes, bench) for indexes in work.batches()]
     done = []
     with supervised_by(supervisor), generators.preserved():
         for replication in task.replications:
             beacon.replication, beacon.is_busy = replication, True
-            streams = streams_for(work.seed, replication)
-            design.forget()
+            draws.begin(streams_for(work.seed, replication))
             for batch in batches:
-                batch.run(design, streams, records, replication, supervisor, explain)
+                batch.run(replication)
             done.append(replication)
             if time.perf_counter() - started > task.seconds or records.size > 2 * _USUAL_BYTES:
                 break
@@ -119,8 +109,7 @@ def failed_task(task: Task, reason: str) -> TaskResult:
     """Record `reason` in place of every row."""
     started, records = time.perf_counter(), Records(task.work.scenarios, task.work.missing)
     for replication in task.replications:
-        for batch in task.work.batches():
-            batch.fail(records, replication, reason)
+        records.add_failure(np.arange(len(task.work.scenarios)), replication, reason)
     return _result(task, records, task.replications, started)
 
 
@@ -140,5 +129,6 @@ def _result(task: Task, records: Records, done: list[int], started: float) -> Ta
         failed=counts.failed,
         first_errors=counts.first_errors,
         succeeded=counts.succeeded,
+        gaps=records.gaps,
         room_for=len(done) * _USUAL_BYTES // max(records.size, 1),
     )

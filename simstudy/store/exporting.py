@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from simstudy.arrays import Sparse
 from simstudy.core.errors import InputError
 from simstudy.store import parquet
 from simstudy.store.files import csv_text, inert, replacing
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells, window_span, windows
-from simstudy.store.rows import TEXT, Rows, length, null_column, take
+from simstudy.store.rows import LISTS, TEXT, Rows, length, null_column, take
 
 
 def _settings(manifest: Manifest, table: str) -> dict[str, Any]:
@@ -38,15 +37,13 @@ def _settings(manifest: Manifest, table: str) -> dict[str, Any]:
 def _no_rows(names: list[str]) -> Rows:
     rows: Rows = {name: null_column(name, 0) for name in names}
     rows[CELL] = np.zeros(0, int)
-    if "coef" in rows:
-        rows["coef"] = Sparse.allocate(0, 0)
     return rows
 
 
 def _joined(folder: Folder, manifest: Manifest, table: str) -> Iterator[Any]:
     """Arrow tables with one schema, the first of them empty."""
     names = folder.columns(table) or manifest.tables.get(table, ["replication"])
-    names = [name for name in names if name not in ("scenario", "support")]
+    names = [name for name in names if name not in ("scenario", *LISTS.values())]
     cells, settings = Cells(manifest, table), _settings(manifest, table)
     stored = (
         windows(folder, manifest, table, window_span(cells))

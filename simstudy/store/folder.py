@@ -19,7 +19,7 @@ from simstudy.core.errors import InputError
 from simstudy.store import parquet
 from simstudy.store.files import Draft, csv_text, write_file
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import Rows, length, null_column
+from simstudy.store.rows import LISTS, Rows, length, null_column
 from simstudy.store.stamps import Stamp
 from simstudy.version import __version__
 
@@ -178,9 +178,10 @@ class Folder:
                     part = _read_part(path)
                     count = length(part.rows)
                     rows = {
-                        name: part.rows.get(name, null_column(name, count)) for name in everything
+                        name: part.rows.get(name, null_column(name, count))
+                        for name in everything
+                        if name not in LISTS.values()
                     }
-                    rows.pop("support", None)
                     self.rewrite(part._replace(rows=rows), types)
         return everything
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from simstudy.arrays import Bools, Sparse
 from simstudy.core.result_names import ValueType
-from simstudy.store.rows import TEXT, Labels, Rows
+from simstudy.store.rows import LISTS, TEXT, Labels, Rows, length
 from simstudy.store.stamps import Stamp
 
 _ARROW_TYPES: dict[ValueType, Any] = {
@@ -61,6 +61,12 @@ def _lists(indptr: Any, values: Any, valid: Bools) -> Any:
     return pa.Array.from_buffers(pa.list_(values.type), len(valid), buffers, children=[values])
 
 
+def _has_list(rows: Rows, name: str) -> Bools:
+    """A failed fit has none, and a fit with no intercept value has no coefficients either."""
+    valid = rows["error"].codes < 0 if "error" in rows else np.ones(length(rows), bool)
+    return valid & ~np.isnan(rows["offset"]) if name == "coef" and "offset" in rows else valid
+
+
 def to_arrow(rows: Rows, types: ColumnTypes) -> Any:
     """A column of numbers with no entry in `types` holds floats."""
     arrays = {}
@@ -68,9 +74,11 @@ def to_arrow(rows: Rows, types: ColumnTypes) -> Any:
         if isinstance(column, Labels):
             arrays[name] = _text(column)
         elif isinstance(column, Sparse):
-            valid = rows["error"].codes < 0 if "error" in rows else np.ones(len(column.sizes), bool)
-            arrays["support"] = _lists(column.indptr, _primitive(pa.int32(), column.support), valid)
-            arrays["coef"] = _lists(column.indptr, _primitive(pa.float64(), column.coef), valid)
+            valid = _has_list(rows, name)
+            arrays[LISTS[name]] = _lists(
+                column.indptr, _primitive(pa.int32(), column.support), valid
+            )
+            arrays[name] = _lists(column.indptr, _primitive(pa.float64(), column.coef), valid)
         else:
             kind = pa.int32() if name == "replication" else _ARROW_TYPES[types.get(name, "number")]
             arrays[name] = _primitive(kind, column, np.isfinite(column))
@@ -85,7 +93,7 @@ def encode(rows: Rows, types: ColumnTypes, stamp: Stamp | None) -> Content:
         sink,
         table.schema,
         compression="none",
-        use_dictionary=[*TEXT, *counts, "support.list.element"],
+        use_dictionary=[*TEXT, *counts, *(f"{name}.list.element" for name in LISTS.values())],
         write_statistics=["replication"],
         store_schema=False,  # So that other programs read plain text, not categories
         write_page_checksum=True,
@@ -154,10 +162,10 @@ def _from_arrow(table: Any) -> Rows:
     for name, array in arrays.items():
         if name in TEXT:
             rows[name] = Labels(_values(array.indices, -1), array.dictionary.to_pylist())
-        elif name == "coef":
+        elif name in LISTS:
             indptr = _values(array.offsets).astype(np.int64)
-            rows[name] = Sparse(indptr, _values(arrays["support"].values), _values(array.values))
-        elif name != "support":
+            rows[name] = Sparse(indptr, _values(arrays[LISTS[name]].values), _values(array.values))
+        elif name not in LISTS.values():
             rows[name] = _values(array)
     return rows
 

@@ -8,7 +8,7 @@ from simstudy.arrays import Bools, Ints
 from simstudy.core.errors import InputError
 from simstudy.store.folder import KEYS, Folder, Part
 from simstudy.store.manifest import Manifest
-from simstudy.store.rows import Rows, length, select, stack, take
+from simstudy.store.rows import LISTS, Rows, length, select, stack, take
 from simstudy.store.stamps import digests_of
 
 CELL = "\0cell"  # A column that readers add, under a name that no label can have
@@ -101,6 +101,8 @@ def windows(
     The spans depend on the study alone, so sums over them do not depend on how the rows were split
     into parts.
     """
+    if "coef" in skip:
+        skip = [*skip, *LISTS, *LISTS.values()]
     cells = Cells(manifest, table)
     waiting: list[Rows] = []
     drained = 0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simstudy.arrays import Bools, Ints
+from simstudy.arrays import Bools, Ints, Sparse
 
 
 class Labels(NamedTuple):
@@ -47,13 +47,17 @@ class Labels(NamedTuple):
         return [names[code] for code in self.codes.tolist()]
 
 
-# Each column is an array, Labels, or (for `coef`, which includes `support`) Sparse.
+# Each column is an array, Labels or Sparse.
 Rows = dict[str, Any]
 
 TEXT = ("scenario", "estimator", "error", "warning")
+# A Sparse column is stored as two of lists: its values, and under this name their places.
+LISTS = {"coef": "support", "true_coef": "true_support"}
 
 
 def null_column(name: str, rows: int) -> Any:
+    if name in LISTS:
+        return Sparse.allocate(rows, 0)
     return Labels(np.full(rows, -1, np.int32), []) if name in TEXT else np.full(rows, np.nan)
 
 

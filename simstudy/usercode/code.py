@@ -118,7 +118,7 @@ def reference_to(target: Any) -> str:
 
 def find_code(target: Any, arguments: dict[str, Any], scope: Scope) -> Code:
     """From a reference such as file.py:name, or from an object."""
-    known = scope.code_found or Memo()
+    known = scope.memo or Memo()
     if isinstance(target, str):
         code = known.shared(target, lambda: _named(target, scope.folder))
     else:

@@ -5,10 +5,10 @@ import signal
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import ConfigDict, field_validator
 
 from simstudy.arrays import Floats
 from simstudy.core import names
@@ -37,31 +37,43 @@ class Plugin(Component):
     model_config = ConfigDict(arbitrary_types_allowed=True)
     supplied: ClassVar[tuple[str, ...]]  # Parameters that simstudy fills in by name
     positional: ClassVar[int] = 0  # Leading parameters that it fills in whatever their names
+    takes_returned_values: ClassVar[bool] = False  # Whether other code may supply parameters
 
     code: Any  # A Code
-    timeout: float | None = None  # Seconds for one call, in place of the study's
+    timeout: Any = None  # Seconds for one call, in place of the study's
 
     @classmethod
     def wrap(cls, target: Any, options: Mapping[str, Any], scope: Scope) -> "Plugin":
-        arguments = {str(name): _worked_out(value, scope) for name, value in options.items()}
-        plugin = cls.model_construct(code=find_code(target, arguments, scope))
-        if "timeout" in arguments and not plugin._takes("timeout"):
-            timeout = read_timeout(arguments["timeout"])
-            arguments = {name: value for name, value in arguments.items() if name != "timeout"}
-            plugin = cls.model_construct(code=find_code(target, arguments, scope), timeout=timeout)
+        """An option such as `timeout` is the adapter's own, unless the code takes one so named."""
+        bare = cls.model_construct(code=find_code(target, {}, scope))
+        own, arguments = {}, {}
+        for name, value in options.items():
+            if names.match(name, set(cls.model_fields) - {"code"}) and not bare._takes(name):
+                own[name] = value
+            else:
+                arguments[str(name)] = _worked_out(value, scope)
+        code = find_code(target, arguments, scope)
+        plugin = cls.build({**own, "code": code}, scope) if own else cls.model_construct(code=code)
         plugin._check_arguments()
         return plugin
+
+    @field_validator("timeout")
+    @classmethod
+    def _in_seconds(cls, timeout: Any) -> float | None:
+        return read_timeout(timeout)
 
     @property
     def name(self) -> str:
         return str(self.code.reference)
 
     def options(self) -> dict[str, Any]:
-        return self.code.arguments
+        given = self.model_fields_set - {"code", "timeout"}
+        return self.code.arguments | {name: getattr(self, name) for name in sorted(given)}
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        return {"kind": self.name, **plain(self.options())}
+        own = self.model_dump(mode="json", exclude={"code", "timeout"}, exclude_defaults=True)
+        return {"kind": self.name, **plain(self.code.arguments), **own}
 
     def digests(self) -> dict[str, str]:
         return dict(self.code.digests)
@@ -70,12 +82,14 @@ class Plugin(Component):
     def wanted(self) -> list[str]:
         """The supplied parameters that the code asks for and no option sets."""
         parameters = self.parameters()
-        return [name for name in self.supplied if name in parameters and name not in self.options()]
+        return [
+            name for name in self.supplied if name in parameters and name not in self.code.arguments
+        ]
 
     def arguments(self, supplies: Supplies, stream: Stream) -> dict[str, Any]:
         """Only what is asked for is made, so an unused generator or data set costs nothing."""
         supplies = {**supplies, "rng": stream.generator}
-        return {name: supplies[name]() for name in self.wanted} | self.options()
+        return {name: supplies[name]() for name in self.wanted} | self.code.arguments
 
     def call(self, supplies: Supplies, stream: Stream, scenario: str = "") -> Any:
         """Call the function with its options and the parameters that it asks for."""
@@ -122,10 +136,12 @@ class Plugin(Component):
                 raise
             raise RuntimeError(f"the code raised {type(error).__name__}") from error
 
-    def numbers(self, value: Any, shape: tuple[int, ...], what: str) -> Floats:
+    def numbers(
+        self, value: Any, shape: tuple[int, ...], what: str, order: Literal["K", "F"] = "K"
+    ) -> Floats:
         """A copy of what the code returned, as finite floats of the right shape."""
         is_usable = np.isrealobj(value) and not np.ma.is_masked(value)
-        array = np.array(value, dtype=float) if is_usable else np.full(shape, np.nan)
+        array = np.array(value, dtype=float, order=order) if is_usable else np.full(shape, np.nan)
         if array.shape != shape and array.squeeze().shape != tuple(n for n in shape if n != 1):
             raise SimstudyError(f"{self.name} returned {what} of shape {array.shape}, not {shape}")
         if not np.isfinite(array).all():
@@ -150,15 +166,29 @@ class Plugin(Component):
 
     def _check_arguments(self) -> None:
         parameters = self.parameters()
-        for name in self.options():
+        for name in self.code.arguments:
             if not self._takes(name):
                 raise OptionError(name, names.unknown(f"option of {self.name}", name, parameters))
         is_object = self.code.given is not None or not callable(self.code.target)
-        for name, item in parameters.items():
-            variadic = item.kind in (item.VAR_KEYWORD, item.VAR_POSITIONAL)
-            given = name in self.options() or name in self.supplied or is_object
-            if item.default is item.empty and not variadic and not given:
-                raise OptionError("", f"{self.name} needs the option '{name}'")
+        if not (is_object or self.takes_returned_values):
+            self.refuse_open_parameters()
+
+    def refuse_open_parameters(self) -> None:
+        if unset := self.open_parameters(required=True):
+            raise OptionError("", f"{self.name} needs the option '{unset[0]}'")
+
+    def open_parameters(self, required: bool = False) -> list[str]:
+        """Those that neither an option nor simstudy fills in."""
+        return [name for name, is_required in self._open.items() if is_required or not required]
+
+    @cached_property
+    def _open(self) -> dict[str, bool]:
+        return {
+            name: item.default is item.empty
+            for name, item in self.parameters().items()
+            if item.kind not in (item.VAR_KEYWORD, item.VAR_POSITIONAL)
+            and name not in (*self.code.arguments, *self.supplied)
+        }
 
 
 def _worked_out(value: Any, scope: Scope) -> Any:

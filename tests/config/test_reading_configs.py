@@ -88,7 +88,7 @@ design: {kind: dependent, weights: [2/3, 1/t], residual: 1}
     assert column(study, "n") == [47, 93]
     assert column(study, "C") == [0.1, 0.1]
     assert column(study, "penalty_value") == [2 * 47**0.5, 2 * 93**0.5]
-    assert study.scenarios[1].process.design.weights == (2 / 3, 0.5)
+    assert study.scenarios[1].process.parts.design.weights == (2 / 3, 0.5)
 
 
 def test_set_updates_or_replaces():

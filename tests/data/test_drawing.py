@@ -72,9 +72,9 @@ def dependent():
 def test_designs_have_their_covariance(design, covariance):
     np.save("sigma.npy", covariance)
     found = process(n=200_000, design=design)
-    assert_allclose(np.cov(found.draw_columns(streams_for(0, 0))), covariance, atol=0.015)
-    assert_allclose(found.design.covariance_times(np.eye(6)), covariance, atol=1e-14)
-    assert_allclose(found.design.variances(6), covariance.diagonal())
+    assert_allclose(np.cov(found.draw_shared(streams_for(0, 0))), covariance, atol=0.015)
+    assert_allclose(found.parts.design.covariance_times(np.eye(6)), covariance, atol=1e-14)
+    assert_allclose(found.parts.design.variances(6), covariance.diagonal())
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_designs_have_their_covariance(design, covariance):
     ],
 )
 def test_models(model, theta):
-    assert_allclose(process(model=model, C=2).theta, 2 * np.array(theta))
+    assert_allclose(process(model=model).direction, theta)
 
 
 @pytest.mark.parametrize(
@@ -129,9 +129,9 @@ def test_heteroscedastic_noise_follows_its_column_and_keeps_its_size(study):
 
 def test_snr_sets_the_noise_level():
     found = process(design="toeplitz", snr=4, noise={"kind": "uniform", "raw": True})
-    assert found.theta @ linalg.toeplitz(
+    assert found.direction @ linalg.toeplitz(
         0.5 ** np.arange(6)
-    ) @ found.theta / found.noise_sd**2 == pytest.approx(4)
+    ) @ found.direction / found.noise_sd**2 == pytest.approx(4)
 
 
 def test_scenarios_share_x_and_noise_but_replications_do_not(study):

@@ -259,13 +259,12 @@ def test_stored_results_open_whole(name):
 def test_stored_results_of_these_numerics_can_be_replayed_and_extended():
     shutil.copytree(STORED / f"numerics-{NUMERICS_REVISION}", "results/kept")
     results = simstudy.load("kept")
-    # The same ids, streams and numerics: a stored row is what the data give today.
+    # The same ids and streams: a stored fit has its stored risk on the data that are drawn today.
     row = results.replications.iloc[-1]
-    table = results.replay(row.scenario, row.replication)
-    assert table.rows[1][table.header.index("risk")] == pytest.approx(row.risk, rel=1e-9)
-    assert (
-        simstudy.run(results.manifest.config, reps=9, jobs=1, quiet=True).outcome.computed == 2 * 3
-    )
+    X, _, f, _ = results.data(row.scenario, row.replication)
+    assert ((f - row.offset - X @ plain.dense(row, 12)) ** 2).mean() == pytest.approx(row.risk)
+    options = {"reps": 9, "redo": ["lasso", "post_lasso"], "jobs": 1, "quiet": True}
+    assert simstudy.run(results.manifest.config, **options).outcome.computed == 2 * (2 * 9 + 1)
 
 
 def test_stored_results_of_other_numerics_are_not_mixed_with_new_ones():

@@ -30,10 +30,14 @@ def test_predict_decides(study, model):
         assert_allclose(*both.T, rtol=1e-6)
 
 
-def test_coefficients_behind_a_link_are_not_scored_as_linear(study):
+def test_a_model_with_a_link_keeps_its_coefficients_and_is_scored_by_its_predictions(study):
     class Counts(PoissonRegressor):
         def fit(self, X, y):
             return super().fit(X, np.abs(y))
 
-    rows = study(p=6, estimators=["oracle", Counts]).replications.query("estimator == 'Counts'")
-    assert rows.l2_error.isna().all()
+    results = study(p=6, estimators=[Counts])
+    for row in results.replications.itertuples():
+        X, y, f, _ = results.data(row.scenario, row.replication)
+        model = Counts().fit(X, y)
+        assert_allclose(row.coef, model.coef_, rtol=1e-6)
+        assert row.risk == pytest.approx(((f - model.predict(X)) ** 2).mean())

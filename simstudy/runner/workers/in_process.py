@@ -2,7 +2,8 @@
 
 from concurrent.futures import Future
 
-from simstudy.runner.task import Task, TaskResult, one_thread, run_task
+from simstudy.core.threads import one_thread
+from simstudy.runner.task import Task, TaskResult, run_task
 from simstudy.runner.workers.base import Loss, Position, Workers
 from simstudy.usercode.supervision import Beacon
 

@@ -1,0 +1,55 @@
+"""What an estimator reports for a batch of responses."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simstudy.arrays import Bools, Floats, Sparse
+
+Predict = Callable[[Floats], Floats]  # From rows of X to a prediction for each
+
+
+class Intervals(NamedTuple):
+    """An estimator's own inference: responses by columns, with NaN where it says nothing."""
+
+    se: Floats | None = None
+    lower: Floats | None = None
+    upper: Floats | None = None
+    pvalue: Floats | None = None
+
+
+_NO_INTERVALS = Intervals()
+
+
+@dataclass
+class Estimates:
+    """A row per response, on the columns' own scale.
+
+    A fit selects its non-zero coefficients and predicts offset + X coef, unless it says otherwise.
+    """
+
+    sparse: Sparse
+    offset: Floats  # The intercept; NaN for a fit with no coefficients
+    lam: Floats
+    sigma_hat: Floats
+    errors: dict[int, str] = field(default_factory=dict)  # Why a row failed
+    intervals: Intervals = _NO_INTERVALS
+    selected: Sparse | None = None  # Its own selection, with an entry of 1 for each column
+    predictors: Mapping[int, Predict] = field(default_factory=dict)  # Its own predictions, by row
+    lacks: Mapping[str, Bools] = field(default_factory=dict)  # The rows that cannot meet a `Need`
+    extras: Mapping[str, Floats] = field(default_factory=dict)  # Numbers that become columns
+    returned: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # For users' measures
+
+    @staticmethod
+    def failed(rows: int, reason: str) -> "Estimates":
+        unset = np.full(rows, np.nan)
+        errors = dict.fromkeys(range(rows), reason)
+        return Estimates(Sparse.allocate(rows, 0), unset, unset, unset, errors)
+
+    def predict(self, row: int, X: Floats) -> Floats:
+        if row in self.predictors:
+            return self.predictors[row](X)
+        support, coef = self.sparse.row(row)
+        return self.offset[row] + X[:, support] @ coef

@@ -7,6 +7,7 @@ The constants were set by simulation; tests/test_noise_estimate.py holds the ris
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,10 +38,16 @@ class _Sparse(NamedTuple):
 
 class _FirstLook(NamedTuple):
     best: _Sparse
-    least_gcv: float
+    late_gcv: float
     first_lam: float
     last_lam: float  # Where the path stopped
     last_sigma: float  # The residual SD of the refit there
+
+
+@lru_cache(maxsize=16)
+def _prices(n: int, p: int, kept: int, most: int) -> Floats:
+    """The extended BIC's price for each size up to `most`. Kept columns are free."""
+    return np.append(np.zeros(kept), extended_prices(n, p - kept, max(most - kept, 0), 1.0))
 
 
 class AutoStart:
@@ -56,12 +63,11 @@ class AutoStart:
         self._key = None if kept is None else kept.tobytes()
         self._kept = int(np.count_nonzero(self._is_kept))
         self._freedom = n - columns.intercept
-        # With no signal, GCV's minimum dips by chance, the more so the wider X is.
+        # With no signal, GCV dips by chance, the more so the wider X is.
         self._width = math.log(max(problem.p / n, 1))
         half = self._kept + (n - self._kept) // 2
         self._most = max(min(half, columns.rank, self._freedom - 1), 0)
-        prices = extended_prices(n, problem.p - self._kept, max(self._most - self._kept, 0), 1.0)
-        self._prices = np.append(np.zeros(self._kept), prices)
+        self._prices = _prices(n, problem.p, self._kept, self._most)
         weights = np.where(self._is_kept, _KEPT_WEIGHT, 1.0)[None]
         self._first = problem.shared(
             ("first looks", self._key),
@@ -86,12 +92,12 @@ class AutoStart:
     def _first_look(self, response: int, weights: Floats) -> _FirstLook:
         n, freedom = self._problem.n, self._freedom
         lams, sizes, rss = refits_along_path(self._problem, response, self._most, weights)
-        best, criterion, least_gcv = kernels.noise.review_path(
+        best, criterion, late_gcv = kernels.noise.review_path(
             lams, sizes, rss, self._prices, n, freedom, EXACT
         )
         last_sigma = math.sqrt(rss[-1] / max(freedom - sizes[-1], 1))
         sparse = self._sparse(criterion, rss[best], int(sizes[best]))
-        return _FirstLook(sparse, least_gcv, float(lams[0]), float(lams[-1]), last_sigma)
+        return _FirstLook(sparse, late_gcv, float(lams[0]), float(lams[-1]), last_sigma)
 
     def _sparse(self, criterion: float, rss: float, size: int) -> _Sparse:
         sigma = math.sqrt(rss / max(self._freedom - size, 1))
@@ -100,8 +106,8 @@ class AutoStart:
     def _is_in_doubt(self, look: _FirstLook) -> bool:
         if look.last_lam == 0 and look.last_sigma >= 0.9 * look.best.sigma:
             return False  # OLS on every column agrees.
-        chance = (0.5 + 0.4 * self._width) / (1 + look.best.size)
-        return self._evidence(look.least_gcv, look.best, 0.75) > chance
+        chance = (0.4 * self._width - 0.5) / (1 + look.best.size)
+        return self._evidence(look.late_gcv, look.best, 0.75) > chance
 
     def _evidence(self, gcv: float, sparse: _Sparse, share: float) -> float:
         """By about how many standard errors the lasso predicts better than `sparse` allows.

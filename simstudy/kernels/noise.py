@@ -33,11 +33,13 @@ class Rule(NamedTuple):
 def review_path(
     lams: Floats, sizes: Ints, refit_rss: Floats, prices: Floats, n: int, freedom: int, exact: float
 ) -> tuple[int, float, float]:
-    """The knot whose refit has the least n log RSS + price, that least, and the lasso's least GCV.
+    """The knot whose refit has the least n log RSS + price, that least, and the lasso's late GCV.
 
-    RSS counts as a share of the first knot's, and as `exact` at least.
+    RSS counts as a share of the first knot's, and as `exact` at least. The late GCV is the
+    geometric mean over the last quarter of the knots, since at any one knot it is noisy.
     """
-    best, least, least_gcv, rss = 0, math.inf, math.inf, refit_rss[0]
+    best, least, rss = 0, math.inf, refit_rss[0]
+    first_late, late_logs = 3 * len(lams) // 4, 0.0
     if rss == 0:
         return 0, 0.0, 0.0
     for knot in range(len(lams)):
@@ -46,8 +48,9 @@ def review_path(
             best, least = knot, criterion
         if knot > 0:  # Between knots, the lasso's RSS exceeds its refit's by a multiple of lam^2.
             rss = refit_rss[knot] + (rss - refit_rss[knot]) * (lams[knot] / lams[knot - 1]) ** 2
-        least_gcv = min(least_gcv, rss * freedom / max(freedom - sizes[knot], 1) ** 2)
-    return best, least, least_gcv
+        if knot >= first_late:
+            late_logs += math.log(max(rss, 0.0) * freedom / max(freedom - sizes[knot], 1) ** 2)
+    return best, least, math.exp(late_logs / (len(lams) - first_late))
 
 
 @inlined

@@ -21,9 +21,9 @@ from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.estimates import Predict
 from simstudy.estimators.fits import Jobs, report
-from simstudy.estimators.paths import path_in_original_units
 from simstudy.estimators.problem import Context, Problem
-from simstudy.estimators.solver import solve_lasso
+from simstudy.estimators.solvers.active_set import solve_lasso
+from simstudy.estimators.solvers.paths import path_in_original_units
 
 _MOST_SPARE = 100_000  # Work space is kept if X and its Gram matrix have no more entries
 

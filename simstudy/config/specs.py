@@ -17,7 +17,7 @@ from simstudy.data.models import Model, UserModel
 from simstudy.data.noise import Noise, UserNoise
 from simstudy.data.user import UserData
 from simstudy.estimators.base import Estimator, Penalty
-from simstudy.estimators.user import UserEstimator
+from simstudy.estimators.own.adapter import UserEstimator
 from simstudy.measures.base import Diagnostic, Measure
 from simstudy.measures.user import UserDiagnostic, UserMeasure
 from simstudy.usercode.plugin import Plugin

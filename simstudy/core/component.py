@@ -188,6 +188,6 @@ class Component(Options):
 
 def register_kinds(package: str, skip: Sequence[str] = ()) -> None:
     """Import a package's modules, so that a new kind needs no mention outside its own file."""
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        if module.name not in skip:
-            importlib.import_module(f"{package}.{module.name}")
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+        if not module.name.startswith(tuple(f"{package}.{name}" for name in skip)):
+            importlib.import_module(module.name)

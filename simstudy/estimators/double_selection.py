@@ -11,10 +11,10 @@ from simstudy.estimators.base import REVISED, Estimator, Penalty, with_residual_
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.estimates import Estimates, Intervals
 from simstudy.estimators.fits import report, residuals
-from simstudy.estimators.lasso import PostLasso
-from simstudy.estimators.penalties import Fixed
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.rules.fixed import Fixed
 from simstudy.estimators.sandwich import robust_error
+from simstudy.estimators.selectors.lasso import PostLasso
 
 
 class PostDoubleSelection(Estimator):

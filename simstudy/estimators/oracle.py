@@ -13,7 +13,7 @@ from simstudy.estimators.columns import prepare
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import Fits, report
 from simstudy.estimators.problem import Context, Problem
-from simstudy.estimators.stepwise import forward_steps
+from simstudy.estimators.selectors.stepwise import forward_steps
 
 
 class Oracle(Estimator):

@@ -14,8 +14,8 @@ from pydantic import Field
 
 from simstudy.arrays import Floats, Ints
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.paths import exact_path
 from simstudy.estimators.problem import Problem
+from simstudy.estimators.solvers.paths import exact_path
 from simstudy.measures.base import Diagnostic, Values
 from simstudy.measures.oracle_model import Target, UsesOracle
 from simstudy.measures.trials import Trial

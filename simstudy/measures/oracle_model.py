@@ -12,7 +12,7 @@ from simstudy.arrays import Bools, Floats, Ints
 from simstudy.core.needs import Need
 from simstudy.estimators.oracle import Oracle
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.quantile import analytic_bound, simulated_quantile
+from simstudy.estimators.rules.quantile import analytic_bound, simulated_quantile
 from simstudy.measures.base import Diagnostic, Measure, Measurement, Values, where_defined
 from simstudy.measures.recovery import sign_interval
 from simstudy.measures.trials import Outcome, Trial

@@ -17,8 +17,8 @@ from simstudy.core.streams import Streams
 from simstudy.data.base import Population, Process, Sample
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.estimates import Estimates
-from simstudy.estimators.paths import path_in_original_units
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.solvers.paths import path_in_original_units
 from simstudy.measures.base import Measurement, Values
 from simstudy.measures.trials import Outcome, Trial
 from simstudy.runner.gaps import Gap

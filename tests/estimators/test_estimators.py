@@ -13,7 +13,7 @@ from sklearn.linear_model import ElasticNet, LassoCV
 import simstudy
 from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.quantile import simulated_quantile
+from simstudy.estimators.rules.quantile import simulated_quantile
 
 REFITS = {"lasso": "none", "post_lasso": "ols", "post_fit_lasso": "fit", "post_t_lasso": "t"}
 SHAPES = pytest.mark.parametrize(("n", "p"), [(60, 25), (40, 90)])

@@ -136,7 +136,7 @@ def test_a_full_gram_cache_gives_up_rows_without_harm(monkeypatch):
     from simstudy.estimators.columns import Columns
     from simstudy.estimators.fits import Jobs
     from simstudy.estimators.problem import Problem
-    from simstudy.estimators.solver import solve_lasso
+    from simstudy.estimators.solvers.active_set import solve_lasso
 
     problem = Problem(Columns(X.T.copy(), True, True), Y)
     fits = solve_lasso(problem, Jobs(problem.everyone, np.full(60, 0.5), problem.columns.weights))

@@ -5,7 +5,7 @@ from typing import Literal
 from simstudy.estimators.base import Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import solve_lasso
+from simstudy.estimators.solvers.active_set import solve_lasso
 
 
 class Lasso(Selector):

@@ -15,11 +15,11 @@ import numpy as np
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats
 from simstudy.estimators.base import SMALLEST_PENALTY
-from simstudy.estimators.criteria import EXACT, extended_prices
 from simstudy.estimators.fits import Fits, Jobs
-from simstudy.estimators.paths import refits_along_path
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import solve_until_full
+from simstudy.estimators.rules.criteria import EXACT, extended_prices
+from simstudy.estimators.solvers.active_set import solve_until_full
+from simstudy.estimators.solvers.paths import refits_along_path
 
 _KEPT_WEIGHT = 0.1  # A path needs a penalty on every column, and loses digits to a tiny one.
 _RESOLVED = 1e-13  # An RSS found by subtraction cannot be told from 0 below this share.

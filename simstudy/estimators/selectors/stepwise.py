@@ -1,6 +1,7 @@
 """Forward stepwise selection."""
 
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -35,6 +36,12 @@ class ForwardStepwise(Selector):
     kind = "forward_stepwise"
     default_rule = "cv"
     steps: int = Field(50, ge=1, le=10_000)
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """With no `steps`, tuning may go on past the default, so the two are told apart."""
+        identity = {"kind": self.name, **self.model_dump(mode="json", exclude_defaults=True)}
+        return identity if "steps" in self.model_fields_set else identity | {"steps": "auto"}
 
     def check(self, layout: Layout) -> None:
         super().check(layout)

@@ -6,7 +6,7 @@ from simstudy.arrays import Bools, Floats, Sparse
 from simstudy.estimators.base import Selector
 from simstudy.estimators.fits import Fits, Jobs, residual_sums
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import solve_lasso
+from simstudy.estimators.solvers.active_set import solve_lasso
 
 _TOLERANCE = 1e-9
 

@@ -14,8 +14,8 @@ from simstudy.core.errors import SimstudyError
 from simstudy.estimators.columns import Workspace
 from simstudy.estimators.fits import NOT_OPTIMAL, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import solve_within
-from simstudy.estimators.working_set import WorkingSet
+from simstudy.estimators.solvers.active_set import solve_within
+from simstudy.estimators.solvers.working_set import WorkingSet
 
 if TYPE_CHECKING:
     from simstudy.kernels.path import Course, Knots

@@ -11,9 +11,9 @@ from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.estimators import refits
 from simstudy.estimators.base import Choice, Selector
 from simstudy.estimators.fits import Fits, Jobs
-from simstudy.estimators.lasso import Lasso
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import is_small
+from simstudy.estimators.selectors.lasso import Lasso
+from simstudy.estimators.solvers.active_set import is_small
 
 if TYPE_CHECKING:
     from simstudy.kernels.noise import Rule

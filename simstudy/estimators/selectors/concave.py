@@ -13,7 +13,7 @@ from simstudy import kernels
 from simstudy.estimators.base import REVISED, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import solve_lasso
+from simstudy.estimators.solvers.active_set import solve_lasso
 
 
 class _Concave(Selector):

@@ -19,10 +19,10 @@ from simstudy.estimators.base import (
     Selector,
     with_residual_sd,
 )
-from simstudy.estimators.criteria import EXACT, automatic_prices, stated_prices
 from simstudy.estimators.fits import Fits, mean_squared_errors, unscaled
 from simstudy.estimators.problem import Context, Problem
-from simstudy.estimators.stepwise import LATE_STEPS, ForwardStepwise
+from simstudy.estimators.rules.criteria import EXACT, automatic_prices, stated_prices
+from simstudy.estimators.selectors.stepwise import LATE_STEPS, ForwardStepwise
 
 _KEPT_ENTRIES = 4_000_000  # Folds and paths stay in memory for other estimators up to this size.
 _LOWEST_RATIO = 1e-10  # The solver cannot tell a smaller share of the largest penalty from 0.

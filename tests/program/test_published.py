@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import simstudy
 from simstudy.analysis.moments import Moments
 
-REFERENCE = Path(__file__).parent / "reference"
+REFERENCE = Path(__file__).parents[1] / "reference"
 QUICK = {"jobs": 1, "quiet": True}
 # From the lassopack documentation: the coefficients, then the intercept.
 PROSTATE = {

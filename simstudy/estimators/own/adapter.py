@@ -12,10 +12,10 @@ from simstudy.core.needs import Need
 from simstudy.core.streams import Stream
 from simstudy.estimators.base import Choice, Estimator, Penalty
 from simstudy.estimators.estimates import Estimates, Predict
-from simstudy.estimators.lasso import Lasso
-from simstudy.estimators.linear_form import linear_form
+from simstudy.estimators.own.linear_form import linear_form
+from simstudy.estimators.own.results import UserFit, checked_fit, stacked
 from simstudy.estimators.problem import Context, Problem
-from simstudy.estimators.user_results import UserFit, checked_fit, stacked
+from simstudy.estimators.selectors.lasso import Lasso
 from simstudy.usercode.plugin import Plugin
 
 _LASSO = Lasso.model_construct()

@@ -7,7 +7,7 @@ from simstudy.arrays import Bools, Floats
 from simstudy.estimators.columns import LARGE, Workspace
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.working_set import WorkingSet
+from simstudy.estimators.solvers.working_set import WorkingSet
 
 _NO_RIDGE = np.empty(0)
 _JOBS_PER_CHECK = 12

@@ -1,0 +1,1 @@
+"""Selectors: first steps that choose columns at a given penalty."""

@@ -1,0 +1,57 @@
+"""The adaptive lasso."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from simstudy.arrays import Floats
+from simstudy.core.component import Layout
+from simstudy.core.errors import OptionError
+from simstudy.estimators.base import REVISED, Penalty, Selector
+from simstudy.estimators.fits import Fits, Jobs
+from simstudy.estimators.problem import Problem
+from simstudy.estimators.solvers.active_set import solve_lasso
+
+
+class AdaptiveLasso(Selector):
+    """A lasso with weights (lambda / 2n / |b_j|) ** power, from a first fit b."""
+
+    kind = "adaptive_lasso"
+    default_rule = "cv"
+    power: float = Field(1.0, gt=0, le=10)
+    initial: Literal["lasso", "ols"] = "lasso"
+
+    def check(self, layout: Layout) -> None:
+        super().check(layout)
+        if self.initial == "ols" and layout.p >= layout.n:
+            raise OptionError("initial", "OLS needs p below n")
+
+    def revision(self, penalty: Penalty, standardize: bool) -> int:
+        if standardize or penalty.standardizes:
+            return super().revision(penalty, standardize)
+        return REVISED
+
+    def solve(self, problem: Problem, jobs: Jobs) -> Fits:
+        lams = jobs.lams * (0 if self.initial == "ols" else 1)
+        first = solve_lasso(problem, jobs._replace(lams=lams))
+        owners, support = first.sparse.owners, first.sparse.support
+        own = np.broadcast_to(jobs.weights, (len(lams), jobs.weights.shape[1]))[owners, support]
+        # Without `standardize`, b and its threshold are compared in the column's own units.
+        units = problem.columns.weights[0, support]
+        thresholds = jobs.lams[owners] * (own / units) / (2 * problem.n)
+        sizes = np.abs(first.sparse.coef) * units
+        weights = np.full((len(lams), jobs.weights.shape[1]), np.inf)
+        weights[owners, support] = own * (thresholds / sizes) ** self.power
+        fits = solve_lasso(problem, jobs._replace(weights=weights))
+        return fits._replace(solved=fits.solved & first.solved)
+
+    def largest_penalties(self, problem: Problem) -> Floats:
+        largest = super().largest_penalties(problem)
+        if self.initial == "lasso":
+            return largest
+        free = Jobs(problem.everyone, np.zeros(len(largest)), self.weights(problem))
+        ols = solve_lasso(problem, free).sparse.to_dense(problem.columns.width)
+        return np.maximum(
+            largest, 2 * problem.n * np.abs(ols * problem.columns.weights).max(axis=1)
+        )

@@ -1,0 +1,1 @@
+"""Drivers of the compiled solvers: which route a lasso or a path takes."""

@@ -16,7 +16,7 @@ endif
 endif
 
 .PHONY: reproduce all figure1 figure2 figure3 figure4 yy-figure1 yy-figure2 yy-table1 claims theory
-.PHONY: others test test-install test-oldest bench lock clean
+.PHONY: others test test-bounds test-install test-oldest bench lock clean
 .NOTPARALLEL:
 
 reproduce: $(READY)
@@ -55,6 +55,9 @@ test: $(DEV)
 	$(VENV)/mypy
 	$(VENV)/lint-imports --no-logo
 	$(VENV)/pytest -n auto --maxprocesses 4
+
+test-bounds: $(DEV)
+	NUMBA_BOUNDSCHECK=1 $(VENV)/pytest tests/kernels tests/estimators
 
 # Installs each of FORMS into a new environment, and reproduces the papers outside the checkout.
 FORMS ?= wheel sdist git

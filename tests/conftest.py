@@ -14,6 +14,11 @@ settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
+# So that the programs which tests start can import `without_fork`
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parent)])
+)
+
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
@@ -58,8 +63,8 @@ def dask_cluster(tmp_path):
 def cli():
     """Runs the real program, and checks its exit status and that it shows no traceback."""
 
-    def run(*arguments, status=0, traceback=False, **keywords):
-        command = [sys.executable, "-m", "simstudy", *map(str, arguments)]
+    def run(*arguments, status=0, traceback=False, program="simstudy", **keywords):
+        command = [sys.executable, "-m", program, *map(str, arguments)]
         environment = os.environ | {"PYTHONUTF8": "1"} | keywords.pop("env", {})
         done = subprocess.run(
             command, capture_output=True, encoding="utf-8", timeout=200, env=environment, **keywords

@@ -8,6 +8,9 @@ import time
 from contextlib import contextmanager
 from typing import NamedTuple
 
+# The module to run for each way of starting workers
+PLATFORMS = {"linux": "simstudy", "macos or windows": "without_fork"}
+
 
 def start(*arguments, **environment):
     command = [sys.executable, "-m", *map(str, arguments)]

@@ -49,7 +49,9 @@ def run(
     fresh: Fresh = False,
     redo: Annotated[
         list[str] | None,
-        typer.Option(metavar="LABEL", help="Delete and refit one estimator's rows. Repeatable."),
+        typer.Option(
+            metavar="LABEL", help="Replace one estimator's rows, or one measure. Repeatable."
+        ),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Estimate time, memory and disk; store nothing.")

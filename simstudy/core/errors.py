@@ -7,11 +7,28 @@ USERS_MODULE_MARK = "__simstudy_user_code__"  # A global in each module that the
 
 
 class SimstudyError(Exception):
-    """Something went wrong that the message explains in full."""
+    """Something went wrong that the message explains in full.
+
+    Examples
+    --------
+    >>> import simstudy
+    >>> issubclass(simstudy.InputError, simstudy.SimstudyError)
+    True
+    """
 
 
 class InputError(SimstudyError, ValueError):
-    """A config, option, data file or results folder that cannot be used as it is."""
+    """A config, option, data file or results folder that cannot be used as it is.
+
+    Examples
+    --------
+    >>> import simstudy
+    >>> try:
+    ...     simstudy.run({"n": 100, "p": 20, "design": "toeplits"})
+    ... except simstudy.InputError as error:
+    ...     print(error)
+    config: design: unknown design 'toeplits'; did you mean 'toeplitz'?
+    """
 
 
 class OptionError(InputError):

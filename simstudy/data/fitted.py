@@ -42,8 +42,7 @@ class Fitted(FromFile, Data, TableOptions):
 
     def model_post_init(self, scope: Scope | None, /) -> None:
         table = self.read(scope, self.response)
-        if (response := names.match(self.response, table.names)) is None:
-            raise OptionError("response", names.unknown("column", self.response, table.names))
+        response = names.choose("column", self.response, table.names)
         if len(table.names) < 2:
             raise OptionError("path", f"{self.path} needs a column beside the response")
         column = table.names.index(response)

@@ -4,13 +4,13 @@ import hashlib
 import platform
 import shlex
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from simstudy.arrays import Floats
+from simstudy.arrays import Floats, Ints
 from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.config.scenarios import Scenario, columns_for
 from simstudy.config.study import Study
@@ -23,6 +23,7 @@ from simstudy.store import compatibility
 from simstudy.store.folder import KEYS, TABLES, Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Cells, own_parts
+from simstudy.store.stamps import measures_lacking
 from simstudy.version import __version__
 
 
@@ -92,8 +93,9 @@ def _rules_of(study: Study) -> dict[str, dict[str, Any]]:
 
 
 def redoable(manifest: Manifest) -> list[str]:
-    """Estimators' labels, and `diagnostics` for that whole table."""
-    return [*manifest.estimators, "diagnostics"] if manifest.diagnostics else manifest.estimators
+    """The labels of estimators and measures, and `diagnostics` for that whole table."""
+    labels = [*manifest.estimators, *manifest.definitions["measures"]]
+    return [*labels, "diagnostics"] if manifest.diagnostics else labels
 
 
 def reconciled(
@@ -110,19 +112,22 @@ def reconciled(
     old = folder.manifest()
     if alone and not has_rows:
         return new
-    if alone and any(compatibility.conflicts(old, new)):
-        used = compatibility.labels_in_use(folder) - {*redo}
+    if alone and (redo or any(compatibility.conflicts(old, new))):
+        used = compatibility.labels_in_use(folder) - {*redo, *(f"measure {one}" for one in redo)}
         if "diagnostics" in redo:
             used.discard("table diagnostics")
         old = compatibility.without_unused(old, used)
     found = list(compatibility.conflicts(old, new))
+    combined = compatibility.combined(old, new)
     settled = {*redo, *(conflict.redo for conflict in found)}
     outdated = [
-        label for label in _outdated(folder, study.scenarios, new, redo) if label not in settled
+        label
+        for label in _outdated(folder, study.scenarios, combined, redo)
+        if label not in settled
     ]
     if found or outdated:
         raise InputError(_refusal(folder, found, outdated))
-    return compatibility.combined(old, new)
+    return combined
 
 
 def _outdated(
@@ -132,7 +137,12 @@ def _outdated(
     if not manifest.revisions:
         return []
     cells, labels = Cells(manifest, "replications"), manifest.estimators
-    needed = np.ravel([scenario.revisions() for scenario in scenarios])  # For each cell
+
+    @cache
+    def needed(unmeasured: tuple[str, ...]) -> Ints:
+        """For each cell."""
+        return np.ravel([scenario.revisions(unmeasured) for scenario in scenarios])
+
     is_outdated = np.zeros(len(labels), bool)
     for part in own_parts(folder, "replications", KEYS, ignored=ignored):
         made = np.array(
@@ -140,7 +150,8 @@ def _outdated(
         )
         cell = cells.of(part.rows)
         label = cell[cell >= 0] % len(labels)
-        is_outdated[label[needed[cell[cell >= 0]] > made[label]]] = True
+        due = needed(tuple(measures_lacking(part.stamp, manifest)))[cell[cell >= 0]]
+        is_outdated[label[due > made[label]]] = True
     return [label for label, outdated in zip(labels, is_outdated, strict=True) if outdated]
 
 

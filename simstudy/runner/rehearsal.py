@@ -26,7 +26,7 @@ def rehearse(
 ) -> bool:
     """Raise unless each label with good rows to lose gives a good row. False if time runs out.
 
-    The labels are estimators', and `diagnostics`. Nothing is stored.
+    The labels are those of estimators and measures, and `diagnostics`. Nothing is stored.
     """
     if not any(map(folder.parts, TABLES)):
         return True
@@ -65,7 +65,8 @@ def _with_good_rows(folder: Folder) -> set[str]:
 
 def _only(labels: Sequence[str], queue: Queue, manifest: Manifest) -> Queue:
     missing = {table: flags for table, flags in queue.work.missing.items() if table in labels}
-    is_tried = [label in labels for label in manifest.estimators]
+    has_measure = any(label in manifest.definitions["measures"] for label in labels)
+    is_tried = [has_measure or label in labels for label in manifest.estimators]
     if any(is_tried):
         missing["replications"] = queue.work.missing["replications"] & is_tried
     return Queue(queue.work._replace(missing=missing), queue.waiting)

@@ -11,6 +11,7 @@ from simstudy.config.study import Study
 from simstudy.core.errors import InputError
 from simstudy.core.names import choose
 from simstudy.runner.gaps import Gap, gap_notes
+from simstudy.runner.late_measures import LateMeasures
 from simstudy.runner.manifests import directions_of, manifest_of, reconciled, redoable
 from simstudy.runner.plan import Shard, plan
 from simstudy.runner.precision import Until, first_round
@@ -21,7 +22,7 @@ from simstudy.store.folder import Folder
 from simstudy.store.locks import Writer
 from simstudy.store.manifest import Manifest
 from simstudy.store.ownership import check_ownership
-from simstudy.store.pruning import delete_estimators, delete_repeated_rows
+from simstudy.store.pruning import delete_for_redo, delete_repeated_rows
 
 
 class SessionOptions(NamedTuple):
@@ -75,7 +76,9 @@ class Session:
             while True:
                 self._compute_what_is_missing(workers)
                 with writer.turn() as alone:
-                    if not alone or self._conclude():  # The last shard to end writes the summary.
+                    if not alone or self._conclude(
+                        workers
+                    ):  # The last shard to end writes the summary.
                         writer.leave()
                         break
         for note in gap_notes(self._gaps):
@@ -108,7 +111,7 @@ class Session:
         if "diagnostics" in self.redo:
             folder.clear(["diagnostics"])
         if self.redo:
-            delete_estimators(folder, self.manifest, self.redo)
+            delete_for_redo(folder, self.manifest, self.redo)
         self.has_yet_to_delete = False
         if alone:
             folder.remove_leftovers()
@@ -134,9 +137,10 @@ class Session:
             if self.options.shard.of == 1:
                 self.folder.remove_leftovers()
 
-    def _conclude(self) -> bool:
+    def _conclude(self, workers: Workers) -> bool:
         """Summarise, and say whether the run is over."""
         self.manifest = self.folder.manifest()  # Another shard may have added to it.
+        self._add_late_measures(workers)
         summary = summarise(self.folder, self.manifest)
         if self._set_aside_damaged():
             return False
@@ -147,6 +151,12 @@ class Session:
         if self.until is None or self.outcome.stopped_early:
             return True
         return self._is_precise_enough(self.until, summary)
+
+    def _add_late_measures(self, workers: Workers) -> None:
+        late = LateMeasures(self.study, self.manifest, self.folder)
+        if not late.run(workers, self.observer, self.options.deadline):
+            self.outcome.stopped_early = True
+        self.outcome.computed += late.computed
 
     def _is_precise_enough(self, until: Until, summary: Summary) -> bool:
         """If not, and if more replications are allowed, ask for them."""

@@ -16,8 +16,9 @@ class Conflict(NamedTuple):
 
 
 def labels_in_use(folder: Folder) -> set[str]:
-    """The estimators that have rows, and the name of each table that has any."""
+    """The estimators that have rows, and likewise "table NAME" and "measure NAME"."""
     used = {f"table {table}" for table in TABLES if folder.parts(table)}
+    used |= {f"measure {name}" for name in folder.columns("replications")}
     for part in folder.read("replications", ["estimator"]):
         used.update(part.rows["estimator"].present())
     return used
@@ -28,20 +29,22 @@ def conflicts(old: Manifest, new: Manifest) -> Iterator[Conflict]:
         yield Conflict(f"the seed was {old.seed} and is now {new.seed}")
     if old.numerics != new.numerics:
         yield Conflict(f"the numerics' revision was {old.numerics} and is now {new.numerics}")
-    before, after = old.definitions, json.loads(json.dumps(new.definitions))
+    before = old.definitions | {"measures": old.late_measures | old.definitions["measures"]}
+    after = json.loads(json.dumps(new.definitions))
     if old.first_format == 1:
         before = _with_wider_hashes(before, after)
     for name in before["data"].keys() & after["data"].keys():
         if before["data"][name] != after["data"][name]:
             yield Conflict(f"the file or code of {name} has changed")
-    for label, definition in after["estimators"].items():
-        if before["estimators"].get(label, definition) != definition:
-            difference = _difference(before["estimators"][label], definition)
-            yield Conflict(f"estimator '{label}': {difference}", label)
-    for kind, table in (("measures", "replications"), ("diagnostics", "diagnostics")):
-        if table in old.tables and table in new.tables and before[kind] != after[kind]:
-            redo = "diagnostics" if kind == "diagnostics" else None
-            yield Conflict(_list_difference(kind, before[kind], after[kind]), redo)
+    for kind in ("estimators", "measures"):
+        for label, definition in after[kind].items():
+            if before[kind].get(label, definition) != definition:
+                difference = _difference(before[kind][label], definition)
+                yield Conflict(f"{kind[:-1]} '{label}': {difference}", label)
+    both_have_diagnostics = "diagnostics" in old.tables and "diagnostics" in new.tables
+    if both_have_diagnostics and before["diagnostics"] != after["diagnostics"]:
+        difference = _diagnostics_difference(before["diagnostics"], after["diagnostics"])
+        yield Conflict(difference, "diagnostics")
 
 
 def _with_wider_hashes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
@@ -56,11 +59,11 @@ def _with_wider_hashes(before: dict[str, Any], after: dict[str, Any]) -> dict[st
     return widened
 
 
-def _list_difference(kind: str, before: dict[str, Any], after: dict[str, Any]) -> str:
+def _diagnostics_difference(before: dict[str, Any], after: dict[str, Any]) -> str:
     if before.keys() != after.keys():
-        return f"the {kind} were [{', '.join(before)}] and are now [{', '.join(after)}]"
+        return f"the diagnostics were [{', '.join(before)}] and are now [{', '.join(after)}]"
     label = next(label for label in before if before[label] != after[label])
-    return f"{kind[:-1]} '{label}': {_difference(before[label], after[label])}"
+    return f"diagnostic '{label}': {_difference(before[label], after[label])}"
 
 
 def _difference(before: dict[str, Any], after: dict[str, Any]) -> str:
@@ -85,8 +88,12 @@ def without_unused(manifest: Manifest, used: set[str]) -> Manifest:
     known = manifest.definitions["estimators"]
     estimators = {label: known[label] for label in known if label in used}
     tables = {name: columns for name, columns in manifest.tables.items() if f"table {name}" in used}
-    definitions = manifest.definitions | {"estimators": estimators}
-    return replace(manifest, definitions=definitions, tables=tables)
+    measures, late = (
+        {label: definition for label, definition in some.items() if f"measure {label}" in used}
+        for some in (manifest.definitions["measures"], manifest.late_measures)
+    )
+    definitions = manifest.definitions | {"estimators": estimators, "measures": measures}
+    return replace(manifest, definitions=definitions, tables=tables, late_measures=late)
 
 
 def combined(old: Manifest, new: Manifest) -> Manifest:
@@ -97,6 +104,9 @@ def combined(old: Manifest, new: Manifest) -> Manifest:
     for kind, table in (("measures", "replications"), ("diagnostics", "diagnostics")):
         if table not in new.tables:
             definitions[kind] = old.definitions[kind]
+    before, after = old.definitions["measures"], definitions["measures"]
+    late = {*old.late_measures, *new.late_measures, *(before.keys() ^ after.keys())}
+    measures = old.late_measures | new.late_measures | before | after
     current = set(new.ids)
     earlier = {row["scenario"]: row for row in old.earlier + new.earlier + old.scenarios}
     return replace(
@@ -105,5 +115,6 @@ def combined(old: Manifest, new: Manifest) -> Manifest:
         tables=new.tables | old.tables,
         earlier=[row for name, row in earlier.items() if name not in current],
         shards=sorted({*old.shards, *new.shards}),
+        late_measures={label: measures[label] for label in sorted(late)},
         first_format=min(old.first_format, new.first_format),
     )

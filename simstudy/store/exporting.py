@@ -43,7 +43,8 @@ def _no_rows(names: list[str]) -> Rows:
 def _joined(folder: Folder, manifest: Manifest, table: str) -> Iterator[Any]:
     """Arrow tables with one schema, the first of them empty."""
     names = folder.columns(table) or manifest.tables.get(table, ["replication"])
-    names = [name for name in names if name not in ("scenario", *LISTS.values())]
+    hidden = manifest.hidden_columns if table == "replications" else []
+    names = [name for name in names if name not in ("scenario", *LISTS.values(), *hidden)]
     cells, settings = Cells(manifest, table), _settings(manifest, table)
     stored = (
         windows(folder, manifest, table, window_span(cells))

@@ -99,9 +99,19 @@ class Folder:
         """Every part that is whole. The others are listed in `damaged`."""
         for path in self.parts(table):
             try:
-                yield _read_part(path, columns, skip)
+                yield self.read_part(path, columns, skip)
             except parquet.DamagedPart:
                 self.damaged[path] = None
+
+    @staticmethod
+    def read_part(
+        path: Path, columns: Sequence[str] | None = None, skip: Sequence[str] = ()
+    ) -> Part:
+        content = path.read_bytes()
+        expected = re.match(r"part-\d+-[0-9a-f]+-([0-9a-f]{8})", path.name)  # Format 1 has none.
+        if expected and expected[1] != _checksum(content):
+            raise parquet.DamagedPart
+        return Part(path, *parquet.decode(content, columns, skip))
 
     def draft_part(self, table: str, first_replication: int, content: parquet.Content) -> Draft:
         """Some readers open every file in a table's folder, so drafts are written outside it."""
@@ -113,9 +123,13 @@ class Folder:
     def rewrite(self, part: Part, types: parquet.ColumnTypes) -> None:
         """Replace a part's file by these rows. A crash in between leaves rows twice, not lost."""
         if length(part.rows):
-            table, first = part.path.parent.name, self.first_replication(part.path)
-            self.draft_part(table, first, parquet.encode(part.rows, types, part.stamp)).finish()
+            self.write_beside(part, types)
         part.path.unlink()
+
+    def write_beside(self, part: Part, types: parquet.ColumnTypes) -> None:
+        """Write these rows as a new part, in the same place in the table's order."""
+        table, first = part.path.parent.name, self.first_replication(part.path)
+        self.draft_part(table, first, parquet.encode(part.rows, types, part.stamp)).finish()
 
     def set_aside_damaged(self) -> list[Path]:
         """Move unreadable parts out of every reader's way, without deleting them."""
@@ -173,9 +187,9 @@ class Folder:
         """Give every part the same columns, since other readers go by the first part's."""
         everything = self.columns(table)
         for path in self.parts(table):
-            if 0 < len(parquet.column_names(path)) < len(everything):
+            if parquet.column_names(path) not in ([], everything):
                 with suppress(parquet.DamagedPart):  # It is not to be given a new checksum.
-                    part = _read_part(path)
+                    part = self.read_part(path)
                     count = length(part.rows)
                     rows = {
                         name: part.rows.get(name, null_column(name, count))
@@ -198,11 +212,3 @@ class Folder:
 def _checksum(content: parquet.Content) -> str:
     """Parquet's own checksums leave out the pages' headers and the file's footer."""
     return f"{zlib.crc32(content):08x}"
-
-
-def _read_part(path: Path, columns: Sequence[str] | None = None, skip: Sequence[str] = ()) -> Part:
-    content = path.read_bytes()
-    expected = re.match(r"part-\d+-[0-9a-f]+-([0-9a-f]{8})", path.name)  # Format 1 has none.
-    if expected and expected[1] != _checksum(content):
-        raise parquet.DamagedPart
-    return Part(path, *parquet.decode(content, columns, skip))

@@ -37,6 +37,8 @@ class Manifest:
     revisions: dict[str, int] = field(default_factory=dict)  # Of the estimators that have any
     rules: dict[str, dict[str, Any]] = field(default_factory=dict)  # See `settings_of`.
     column_types: dict[str, ValueType] = field(default_factory=dict)  # The others are floats.
+    # The definitions of the measures that were added or left out after some rows were made
+    late_measures: dict[str, dict[str, Any]] = field(default_factory=dict)
     first_format: int = FORMAT  # Of the oldest part that the folder may hold
     format: int = FORMAT  # Of the study.json that this was read from
 
@@ -66,6 +68,11 @@ class Manifest:
     def _constant_settings(self) -> set[str]:
         first, rows = self.scenarios[0], self.scenarios
         return {name for name in first if all(row.get(name) == first[name] for row in rows)}
+
+    @property
+    def hidden_columns(self) -> list[str]:
+        """The measures that are stored, but that the latest run did not ask for."""
+        return [label for label in self.late_measures if label not in self.definitions["measures"]]
 
     @property
     def current_tables(self) -> list[str]:
@@ -118,7 +125,13 @@ def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
                 rules[label] = dict.fromkeys(options) | rules[label] | {"penalty": own["kind"]}
     types = dict.fromkeys(["selected", "true_positives", "false_positives"], "count")
     types["exact_support"] = "event"
-    return entries | {"revisions": {}, "rules": rules, "column_types": types, "first_format": 1}
+    return entries | {
+        "revisions": {},
+        "rules": rules,
+        "column_types": types,
+        "late_measures": {},
+        "first_format": 1,
+    }
 
 
 def _compact(value: Any) -> str:

@@ -29,6 +29,8 @@ def joint_manifest(out: Folder, sources: Sequence[Folder]) -> Manifest:
             differences.append("their scenarios differ")
         if (set(other.estimators), other.diagnostics) != (set(joint.estimators), joint.diagnostics):
             differences.append("their estimators or diagnostics differ")
+        if set(other.definitions["measures"]) != set(joint.definitions["measures"]):
+            differences.append("their measures differ")
         if other.revisions != joint.revisions:
             differences.append("some estimators were computed by different versions of simstudy")
         if differences:

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
-from simstudy.store.rows import select
+from simstudy.store.rows import length, null_column, select
+from simstudy.store.stamps import stamp_or_implied
 
 
-def delete_estimators(folder: Folder, manifest: Manifest, labels: Sequence[str]) -> None:
+def delete_for_redo(folder: Folder, manifest: Manifest, labels: Sequence[str]) -> None:
+    """Delete the rows of these estimators, and the values of these measures."""
+    measures = [label for label in labels if label in manifest.definitions["measures"]]
     for part in folder.read("replications"):
         is_deleted = part.rows["estimator"].where(lambda label: label in labels)
-        if is_deleted.any():
-            stamp = part.stamp and part.stamp.without(labels)
-            folder.rewrite(
-                part._replace(rows=select(part.rows, ~is_deleted), stamp=stamp),
-                manifest.column_types,
-            )
+        if is_deleted.any() or measures:
+            rows = dict(select(part.rows, ~is_deleted))
+            rows |= {label: null_column(label, length(rows)) for label in measures}
+            stamp = stamp_or_implied(part.stamp, manifest).without(labels)
+            folder.rewrite(part._replace(rows=rows, stamp=stamp), manifest.column_types)
 
 
 def delete_repeated_rows(folder: Folder, manifest: Manifest) -> None:

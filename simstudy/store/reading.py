@@ -101,6 +101,7 @@ def windows(
     The spans depend on the study alone, so sums over them do not depend on how the rows were split
     into parts.
     """
+    skip = [*skip, *manifest.hidden_columns] if table == "replications" else skip
     if "coef" in skip:
         skip = [*skip, *LISTS, *LISTS.values()]
     cells = Cells(manifest, table)

@@ -20,8 +20,9 @@ class Stamp(NamedTuple):
         entries = json.loads(content)
         return Stamp(entries["digests"], entries["revisions"])
 
-    def without(self, estimators: Sequence[str]) -> "Stamp":
-        gone = set(map(_estimator, estimators))
+    def without(self, labels: Sequence[str]) -> "Stamp":
+        """Without these estimators and measures."""
+        gone = {*map(_estimator, labels), *map(_measure, labels)}
         digests = {name: digest for name, digest in self.digests.items() if name not in gone}
         return self._replace(digests=digests)
 
@@ -44,10 +45,31 @@ def digests_of(
         parts["the diagnostics"] = definitions["diagnostics"]
     if table == "replications":
         for label, definition in definitions["measures"].items():
-            parts[f"the measure '{label}'"] = definition
+            parts[_measure(label)] = definition
         for label in definitions["estimators"] if estimators is None else estimators:
             parts[_estimator(label)] = definitions["estimators"][label]
     return {name: _digest(value) for name, value in parts.items()}
+
+
+def stamp_or_implied(stamp: Stamp | None, manifest: Manifest) -> Stamp:
+    """A part of format 1 has the measures that its folder began with."""
+    return stamp or with_measures(Stamp({}, {}), manifest).without(list(manifest.late_measures))
+
+
+def with_measures(stamp: Stamp, manifest: Manifest) -> Stamp:
+    measures = manifest.definitions["measures"]
+    digests = {_measure(label): _digest(definition) for label, definition in measures.items()}
+    return stamp._replace(digests=stamp.digests | digests)
+
+
+def measures_lacking(stamp: Stamp | None, manifest: Manifest) -> list[str]:
+    """Those that the latest run asks for, and that a part's rows were made without."""
+    digests = stamp_or_implied(stamp, manifest).digests
+    return [label for label in manifest.definitions["measures"] if _measure(label) not in digests]
+
+
+def _measure(label: str) -> str:
+    return f"the measure '{label}'"
 
 
 def _estimator(label: str) -> str:

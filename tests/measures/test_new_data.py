@@ -30,12 +30,14 @@ def test_the_intercepts_error_counts(study, design, noise):
         n=20, p=8, replications=2, design=designs.get(design, design),
         noise={"kind": "exponential", "raw": True} if noise == "raw" else noise,
         estimators=["oracle", {"kind": shifted_ols, "shift": [0, 10]}],
-        measures=["relative_test_error", "pve", "relative_risk"],
+        measures=["model_error", {"kind": "test_error", "rows": 200_000}, "relative_test_error", "pve", "relative_risk"],
     )  # fmt: skip
     f = X[:, :5].sum(axis=1) + (noise == "raw")
     y = f + rng.normal(size=len(f))
     for row in results.replications.itertuples():
         fitted = row.offset + X @ plain.dense(row, 8)
+        assert row.model_error == pytest.approx(((f - fitted) ** 2).mean(), rel=0.01)
+        assert row.test_error == pytest.approx(((y - fitted) ** 2).mean(), rel=0.02)
         assert row.relative_test_error == pytest.approx(((y - fitted) ** 2).mean(), rel=0.01)
         assert 1 - row.pve == pytest.approx(((y - fitted) ** 2).mean() / y.var(), rel=0.01)
         assert row.relative_risk == pytest.approx(((f - fitted) ** 2).mean() / f.var(), rel=0.02)

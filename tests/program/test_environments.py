@@ -1,6 +1,8 @@
 """Other locales, processors, interpreters and clusters than the developer's."""
 
+import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -105,3 +107,45 @@ def test_a_long_run_makes_an_adaptive_cluster_grow(dask_cluster):
             time.sleep(0.2)
         assert run.result().outcome.stopped_early
     assert wanted > 2
+
+
+def test_a_terminal_gets_a_progress_bar_that_is_cleared_at_the_end():
+    pty = pytest.importorskip("pty")
+    Path("slow.py").write_text(
+        "import time\ndef estimate(X, y):\n    time.sleep(0.02)\n    return X[0]\n"
+    )
+    Path("[a] b.yaml").write_text(
+        "{n: 9, p: 5, replications: 100, estimators: ['slow.py:estimate']}"
+    )
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "simstudy", "run", "[a] b.yaml", "--jobs", "1"]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    with subprocess.Popen(command, stderr=theirs, stdout=subprocess.PIPE, env=environment) as run:
+        os.close(theirs)
+        screen = b""
+        with contextlib.suppress(OSError):  # Linux ends a terminal's output with an error.
+            while chunk := os.read(ours, 4096):
+                screen += chunk
+        assert b"\x1b" not in run.stdout.read()
+    os.close(ours)
+    bar, _, after = screen.decode().rpartition("\x1b[2K")
+    assert len(set(re.findall(r"\[a\] b .*?(\d+)%.*? left", bar))) > 1
+    assert after.startswith("[a] b: 100 rows computed")
+
+
+def test_a_worker_ends_with_its_parent_without_the_help_of_linux():
+    """On Windows a dead parent's id stays the same, so only the pipe can tell."""
+    Path("parent.py").write_text(
+        "import os, signal, time\n"
+        "from simstudy.runner.workers import start_up\n"
+        "from multiprocessing import Pipe\n"
+        "ours, theirs = Pipe()\n"
+        "if os.fork():\n    os.kill(os.getpid(), signal.SIGKILL)\n"
+        "ours.close(), os.setpgid(0, 0)\n"
+        "start_up.sys.platform, os.getppid = 'darwin', lambda: 1234\n"
+        "start_up._end_with_parent(theirs)\n"
+        "time.sleep(600)\n"
+    )
+    # This returns only once no process holds the output open.
+    done = subprocess.run([sys.executable, "parent.py"], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (-9, b"")

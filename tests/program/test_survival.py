@@ -3,14 +3,13 @@
 import errno
 import os
 import signal
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import plain
 import pytest
-from programs import start, wait_for
+from programs import PLATFORMS, start, wait_for
 
 import simstudy
 from simstudy.config.study import load_study
@@ -53,8 +52,9 @@ def stored_parts():
     return set(Path("results/s").glob("replications/part-*"))
 
 
-def test_two_workers(expected, cli):
-    cli("run", "s.yaml", "--jobs", 2)
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_two_workers(expected, cli, platform):
+    cli("run", "s.yaml", "--jobs", 2, program=PLATFORMS[platform])
     plain.assert_same_bits("results/s", expected)
 
 
@@ -85,13 +85,18 @@ def estimate(X, y):
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers have a process group")
+@pytest.mark.parametrize("platform", PLATFORMS)
 @pytest.mark.parametrize(("then", "status"), [("returns", 0), ("dies", 1)])
-def test_processes_that_an_estimator_starts_end_with_their_worker(cli, then, status):
+def test_processes_that_an_estimator_starts_end_with_their_worker(cli, then, status, platform):
     Path("parent.py").write_text(PARENT)
     Path("s.yaml").write_text("{n: 9, p: 5, replications: 1, estimators: ['parent.py:estimate']}")
     # This returns only once no process holds the program's output open.
-    assert ("died" in cli("run", "s.yaml", env={"THEN": then}, status=status).stderr) == status
+    assert (
+        "died"
+        in cli(
+            "run", "s.yaml", env={"THEN": then}, status=status, program=PLATFORMS[platform]
+        ).stderr
+    ) == status
 
 
 def test_a_later_study_that_is_refused_lets_the_earlier_one_finish(cli):
@@ -110,11 +115,12 @@ def test_three_shards_at_once_in_one_folder(expected):
     plain.assert_same_bits("results/s", expected)
 
 
-def test_signals_at_several_moments_lose_nothing(expected, cli):
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_signals_at_several_moments_lose_nothing(expected, cli, platform):
     moments = [(signal.SIGKILL, 0), (signal.SIGINT, 1), (signal.SIGKILL, 2), (signal.SIGTERM, 1)]
     for number, new_parts in moments:
         before = stored_parts()
-        run = start("simstudy", "run", "s.yaml", "--jobs", 2, DAWDLE="0.1")
+        run = start(PLATFORMS[platform], "run", "s.yaml", "--jobs", 2, DAWDLE="0.1")
         wait_for(lambda: Path("results/s/study.json").exists())
         wait_for(lambda before=before, count=new_parts: len(stored_parts() - before) >= count)
         (os.killpg if number == signal.SIGINT else os.kill)(
@@ -161,9 +167,10 @@ def test_workers_stop_cleanly_just_after_getting_a_task():
             workers.submit(task)
 
 
-def test_a_killed_worker_costs_a_retry(expected, cli):
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_a_killed_worker_costs_a_retry(expected, cli, platform):
     Path("bomb").touch()
-    cli("run", "s.yaml", "--jobs", 2, env={"BOMB": "bomb"})
+    cli("run", "s.yaml", "--jobs", 2, env={"BOMB": "bomb"}, program=PLATFORMS[platform])
     assert not Path("bomb").exists()
     plain.assert_same_bits("results/s", expected)
 

@@ -105,7 +105,6 @@ def test_a_smaller_run_shows_less_and_deletes_nothing(study):
         ),
         ({"estimators": [{"kind": "lasso", "penalty": {"c": 2}}]}, "--redo lasso"),
         ({"estimators": [{"kind": "scad", "label": "lasso"}]}, 'kind was "lasso"'),
-        ({"measures": ["f1"]}, r"measures were \[\] and are now \[f1\]"),
         ({"diagnostics": ["c2"]}, "--redo diagnostics"),
     ],
 )

@@ -14,11 +14,13 @@ from typing import Any
 
 from simstudy.runner.workers.start_up import ENVIRONMENT
 
+CAN_FORK = sys.platform == "linux"  # The system libraries of macOS do not survive a fork.
+
 
 @contextmanager
 def preloaded_context() -> Iterator[Any]:
     """None where loky should start each worker afresh."""
-    if sys.platform != "linux":  # The system libraries of macOS do not survive a fork.
+    if not CAN_FORK:
         yield None
         return
     context = multiprocessing.get_context("forkserver")

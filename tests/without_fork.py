@@ -1,0 +1,8 @@
+"""The command line as it runs on macOS and Windows, where loky starts each worker afresh."""
+
+from simstudy.cli.main import main
+from simstudy.runner.workers import preloading
+
+if __name__ == "__main__":
+    preloading.CAN_FORK = False
+    main()

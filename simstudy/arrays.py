@@ -23,7 +23,8 @@ def aligned(*shape: int) -> Floats:
     """An uninitialised array that starts on a cache line, which doubles the speed of loads."""
     size = prod(shape)
     buffer = np.empty(size + WIDTH)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8 % WIDTH
+    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer.data))
+    start = (WIDTH - address // buffer.itemsize) % WIDTH
     return buffer[start : start + size].reshape(shape)
 
 
@@ -59,6 +60,7 @@ class Sparse(NamedTuple):
     @staticmethod
     def stack(parts: "list[Sparse]") -> "Sparse":
         indptrs, supports, coefs = zip(*parts, strict=True)
+        # Differencing all the pointers at once gives a false size wherever two parts meet.
         joints = np.cumsum([len(indptr) for indptr in indptrs[:-1]], dtype=int) - 1
         sizes = np.delete(np.diff(np.concatenate(indptrs)), joints)
         return Sparse(_pointers(sizes), np.concatenate(supports), np.concatenate(coefs))
@@ -73,6 +75,7 @@ class Sparse(NamedTuple):
         return np.arange(len(self.indptr) - 1).repeat(self.sizes)
 
     def trimmed(self) -> "Sparse":
+        """Without the room that no row has used."""
         used = self.indptr[-1]
         return Sparse(self.indptr, self.support[:used], self.coef[:used])
 
@@ -88,10 +91,12 @@ class Sparse(NamedTuple):
             return Sparse(indptr - indptr[0], self.support[entries], self.coef[entries])
         sizes = self.sizes[rows]
         indptr = _pointers(sizes)
-        entries = (self.indptr[rows] - indptr[:-1]).repeat(sizes) + np.arange(indptr[-1])
+        shifts = self.indptr[rows] - indptr[:-1]  # From each row's new start to its old one
+        entries = shifts.repeat(sizes) + np.arange(indptr[-1])
         return Sparse(indptr, self.support[entries], self.coef[entries])
 
     def where(self, stays: Bools) -> "Sparse":
+        """With only the marked entries."""
         entries = stays.nonzero()[0]
         return Sparse(entries.searchsorted(self.indptr), self.support[entries], self.coef[entries])
 

@@ -87,6 +87,6 @@ def _estimator_nodes(texts: Sequence[str], options: dict[str, Node]) -> Node:
         is_yaml = text.lstrip().startswith(("{", "["))
         for part in [text] if is_yaml else text.split(","):
             for item in parse_yaml(part, f"--estimator {part}", numbered=False).items():
-                entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+                entries = item.entries()
                 items.append(item.holding(entries | options))
     return Node(items, "")

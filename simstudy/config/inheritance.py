@@ -124,5 +124,5 @@ def _spliced(node: Node, inherited: list[Node]) -> Node:
 
 
 def _with_defaults(item: Node, defaults: Entries) -> Entries:
-    entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+    entries = item.entries()
     return entries | {key: node for key, node in defaults.items() if not names.match(key, entries)}

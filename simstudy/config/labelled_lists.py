@@ -32,9 +32,9 @@ class Entry(NamedTuple):
     def rule(self, study_rule: Spec | None) -> Spec:
         """The estimator's penalty: its own, or else the study's, or else its default."""
         default = getattr(self.spec.builtin or Estimator, "default_rule", None)
-        inherited = study_rule or default_spec(
-            "penalty", default or "simulated", self.spec.kind.where
-        )
+        inherited = study_rule
+        if inherited is None:
+            inherited = default_spec("penalty", default or "simulated", self.spec.kind.where)
         return read_specs("penalty", self.penalty, [inherited])[0] if self.penalty else inherited
 
     def method(self, rule: Spec, scope: Scope, layout: Layout) -> Method:
@@ -82,7 +82,7 @@ def read_entries(family: str, node: Node, lookup: axes.Lookup) -> list[Entry]:
 
 
 def _expand(family: str, item: Node, lookup: axes.Lookup) -> Iterator[Entry]:
-    options = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+    options = item.entries()
     label = pop_entry(options, "label")
     own = pop_entry(options, "penalty") if family == "estimator" else None
     cases = pop_entry(options, "cases") if family != "estimator" else None
@@ -102,8 +102,8 @@ def _penalties(
     if own is None:
         yield None, {}
         return
-    for item in own.items() or own.fail("needs a value"):
-        entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+    for item in own.some_items():
+        entries = item.entries()
         # The rule that this updates may differ between scenarios, so only the axes are read here.
         points, varied = axes.crossed(entries, lookup)
         for point in points:

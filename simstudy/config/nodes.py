@@ -49,6 +49,16 @@ class Node:
             return self.value
         return [] if self.value is None else [self]
 
+    def some_items(self) -> list["Node"]:
+        """As `items`, where there must be at least one."""
+        if not self.items():
+            self.fail("needs a value")
+        return self.items()
+
+    def entries(self) -> dict[str, "Node"]:
+        """A component's mapping, where a bare name stands for {kind: name}."""
+        return self.mapping() if isinstance(self.value, dict) else {"kind": self}
+
     def mapping(self, known: Iterable[str] | None = None, what: str = "key") -> dict[str, "Node"]:
         """The entries of a mapping, under their proper spelling if the keys are `known`."""
         if self.value is None:

@@ -153,5 +153,7 @@ class Point:
     def _unset(self, name: str) -> Any:
         if name not in ("n", "p"):
             return _Values.model_fields[name].default
-        size = self.component("data").sizes(self).get(name)
-        return size or self.origin.fail(f"`{name}` is required")
+        sizes = self.component("data").sizes(self)
+        if name not in sizes:
+            self.origin.fail(f"`{name}` is required")
+        return sizes[name]

@@ -123,10 +123,12 @@ def _known_values(options: dict[Any, Node], scope: Scope) -> Iterator[tuple[str,
         if isinstance(node.value, list | dict):
             nested = node.value if isinstance(node.value, dict) else dict(enumerate(node.value))
             yield from _known_values(nested, scope)
+        if scope.lookup is None:
+            continue
         for name in sorted(names_in(node.value)):
-            with contextlib.suppress(InputError):  # Building reports it, if it is a formula.
-                if scope.lookup:
-                    yield name, scope.lookup(name)
+            # An unknown name is reported when the component is built, unless it is plain text.
+            with contextlib.suppress(InputError):
+                yield name, scope.lookup(name)
 
 
 def default_spec(family: str, kind: str, where: str) -> Spec:
@@ -142,8 +144,8 @@ def pop_entry(entries: dict[str, Node], name: str) -> Node | None:
 def read_specs(family: str, node: Node, inherited: list[Spec]) -> list[Spec]:
     """A name or a mapping with `kind` replaces what is inherited; one without updates it."""
     specs = []
-    for item in node.items() or node.fail("needs a value"):
-        entries = item.mapping() if isinstance(item.value, dict) else {"kind": item}
+    for item in node.some_items():
+        entries = item.entries()
         kinds = pop_entry(entries, "kind")
         if kinds is None and not inherited:
             item.fail(f"needs a `kind`: {names.listing(list(FAMILIES[family].kinds))}")

@@ -136,7 +136,9 @@ class _StudyReader:
         grids: dict[str | None, Grid] = {}
         for case in self._node("cases").items():
             entries = case.mapping(["label", *SETTINGS], "setting")
-            label = read_label(entries.get("label") or case.fail("each case needs a `label`"))
+            if "label" not in entries:
+                case.fail("each case needs a `label`")
+            label = read_label(entries["label"])
             self.penalty_given |= "penalty" in entries
             if label in grids:
                 entries["label"].fail(f"two cases have the label '{label}'")

@@ -50,41 +50,47 @@ class Layout(NamedTuple):
 @cache
 def _leaves(annotation: Any) -> tuple[Any, ...]:
     """The scalar types and literal words that an annotation admits."""
-    arguments = get_args(annotation)
-    if get_origin(annotation) is Literal:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
         return arguments
-    if get_origin(annotation) is dict:
-        arguments = arguments[1:]
-    return sum(map(_leaves, arguments), ()) if arguments else (annotation,)
+    if not arguments:
+        return (annotation,)
+    inner = arguments[1:] if origin is dict else arguments  # A mapping's keys are only names.
+    return tuple(leaf for argument in inner for leaf in _leaves(argument))
 
 
 def _read_value(value: Any, leaves: tuple[Any, ...], scope: Scope) -> Any:
     """Settle the spelling of words, and work out formulas."""
-    numeric = float in leaves or int in leaves
-    if isinstance(value, int) and abs(value) > 1e300:
-        raise InputError("is too large")
+    takes_numbers = float in leaves or int in leaves
     if isinstance(value, list | tuple):
         return [_read_value(item, leaves, scope) for item in value]
-    if isinstance(value, dict) and numeric:
+    if isinstance(value, dict) and takes_numbers:
         return {str(key): _read_value(item, leaves, scope) for key, item in value.items()}
-    if isinstance(value, bool) and numeric and bool not in leaves:
+    if isinstance(value, int) and abs(value) > 1e300:
+        raise InputError("is too large")
+    if isinstance(value, bool) and takes_numbers and bool not in leaves:
         raise InputError(f"needs a number, not {str(value).lower()}")
-    if isinstance(value, int | float) and str in leaves and not numeric:
-        return str(value)
-    if not isinstance(value, str) or str in leaves:
-        return value
-    words = [leaf for leaf in leaves if isinstance(leaf, str)]
-    if word := names.match(value, words):
-        return word
-    try:
-        if numeric:
-            return evaluate(value, scope.lookup)
-    except InputError:
-        if not (words and value.isalpha()):
-            raise
-    if words:
-        raise InputError(names.unknown("choice", value, words))
+    if isinstance(value, int | float) and str in leaves and not takes_numbers:
+        return str(value)  # Such as a column named 2020
+    if isinstance(value, str) and str not in leaves:
+        words = [leaf for leaf in leaves if isinstance(leaf, str)]
+        return _read_text(value, words, takes_numbers, scope)
     return value
+
+
+def _read_text(text: str, words: list[str], takes_numbers: bool, scope: Scope) -> Any:
+    """One of the option's own words, or else a formula."""
+    if word := names.match(text, words):
+        return word
+    if takes_numbers:
+        try:
+            return evaluate(text, scope.lookup)
+        except InputError:
+            if not (words and text.isalpha()):  # A lone word was more likely meant as one of those.
+                raise
+    if words:
+        raise InputError(names.unknown("choice", text, words))
+    return text
 
 
 def listed(value: Any) -> list[Any]:
@@ -128,6 +134,7 @@ class Options(BaseModel):
 
 
 def _explain(error: ValidationError) -> InputError:
+    """pydantic's first complaint, in the words of a config."""
     first = error.errors()[0]
     option = str(first["loc"][0]) if first["loc"] else ""
     cause = first.get("ctx", {}).get("error")
@@ -148,8 +155,10 @@ def _explain(error: ValidationError) -> InputError:
 
 
 class Component(Options):
+    """A family's base sets `family` and its own `kinds`. Each of its kinds sets `kind`."""
+
     family: ClassVar[str]
-    kinds: ClassVar[dict[str, Any]]  # Each family has its own.
+    kinds: ClassVar[dict[str, Any]]  # By name
     kind: ClassVar[str]
     vectors: ClassVar[tuple[str, ...]] = ()  # Options for which a list is not an axis
     unlisted: ClassVar[tuple[str, ...]] = ()  # Options that get a column only where they are given

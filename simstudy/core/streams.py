@@ -18,7 +18,8 @@ class Stream:
         self.state = np.frombuffer(bytearray(digest), "<u8")
 
     def normal(self, *shape: int) -> Floats:
-        draws = np.empty(padded(size := prod(shape), 2 * WIDTH))
+        size = prod(shape)
+        draws = np.empty(padded(size, 2 * WIDTH))
         kernels.normal.fill(self.state, draws)
         return draws[:size].reshape(shape)
 

@@ -85,8 +85,10 @@ class Toeplitz(Design):
         return columns
 
     def covariance_times(self, vectors: Floats) -> Floats:
+        """Entry j is the sum of rho^|j - k| v_k, over k up to j and over k from j on."""
         forward, backward, lag = vectors.copy(), vectors.copy(), 1
-        while lag < vectors.shape[1] and abs(self.rho) ** lag > 1e-18:  # Each pass doubles the sum.
+        # Each pass doubles the number of terms in both sums.
+        while lag < vectors.shape[1] and abs(self.rho) ** lag > 1e-18:
             forward[:, lag:] += self.rho**lag * forward[:, :-lag]
             backward[:, :-lag] += self.rho**lag * backward[:, lag:]
             lag *= 2
@@ -100,6 +102,7 @@ class Equicorrelated(Design):
     rho: float = Field(0.5, gt=-1, lt=1)
 
     def block_size(self, p: int) -> int:
+        """How many neighbouring columns are correlated with each other."""
         return p
 
     def check(self, layout: Layout) -> None:

@@ -53,7 +53,7 @@ class Model(Component):
         raise NotImplementedError
 
 
-class _Sparse(Model):
+class _WithSize(Model):
     s: int = Field(5, ge=0)
 
     def check(self, layout: Layout) -> None:
@@ -62,7 +62,7 @@ class _Sparse(Model):
             raise OptionError("s", f"s = {self.s} coefficients do not fit in p = {layout.p}{hint}")
 
 
-class Parametric(_Sparse):
+class Parametric(_WithSize):
     """s ones, then zeros."""
 
     kind = "parametric"
@@ -81,7 +81,7 @@ class Nonparametric(Model):
         return np.arange(1.0, layout.p + 1) ** -self.decay
 
 
-class Spaced(_Sparse):
+class Spaced(_WithSize):
     """s ones, evenly spaced from the first column to the last."""
 
     kind = "spaced"
@@ -92,7 +92,7 @@ class Spaced(_Sparse):
         return theta
 
 
-class Linear(_Sparse):
+class Linear(_WithSize):
     """s coefficients that fall evenly from 10 to 0.5, then zeros."""
 
     kind = "linear"
@@ -101,13 +101,14 @@ class Linear(_Sparse):
         return np.append(np.linspace(10, 0.5, self.s), np.zeros(layout.p - self.s))
 
 
-class Geometric(_Sparse):
+class Geometric(_WithSize):
     """s ones, then coefficients that halve."""
 
     kind = "geometric"
 
     def coefficients(self, layout: Layout, stream: Stream) -> Floats:
-        return 0.5 ** np.arange(1.0 - self.s, layout.p + 1 - self.s).clip(0)
+        j = np.arange(1.0, layout.p + 1)
+        return 0.5 ** np.maximum(j - self.s, 0)
 
 
 class Explicit(Model):

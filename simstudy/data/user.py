@@ -154,7 +154,7 @@ def _without_numbers(drawn: Drawn) -> Drawn:
     def hollow(rows: NewRows) -> NewRows:
         return rows._replace(Xt=np.broadcast_to(0.0, rows.Xt.shape))
 
-    test, validation = (rows and hollow(rows) for rows in (drawn.test, drawn.validation))
+    test, validation = (hollow(rows) if rows else None for rows in (drawn.test, drawn.validation))
     return drawn._replace(rows=hollow(drawn.rows), test=test, validation=validation, extras={})
 
 

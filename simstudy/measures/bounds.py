@@ -12,6 +12,8 @@ from simstudy.measures.eigenvalues import UsesCone
 from simstudy.measures.oracle_model import OracleDistance, OracleExtra
 from simstudy.measures.trials import Outcome, Trial
 
+_COLUMNS_AT_ONCE = 64  # So that the whole matrix of correlations is never held
+
 
 class PenaltyDominates(Measure):
     """lambda >= c * 2 max_j |x_j'noise|, the event (2.11) that the theorems rest on."""
@@ -120,6 +122,9 @@ class NearlyOrthogonal(UsesCone, Diagnostic):
 
     def compute(self, trial: Trial) -> Values:
         Z = trial.problem.columns.Z
-        blocks = (np.tril(Z[j : j + 64] @ Z[: j + 64].T, j - 1) for j in range(0, len(Z), 64))
-        coherence = max(np.abs(block).max() for block in blocks) / trial.problem.n
+        coherence = 0.0
+        for start in range(0, len(Z), _COLUMNS_AT_ONCE):
+            end = start + _COLUMNS_AT_ONCE
+            with_earlier = np.tril(Z[start:end] @ Z[:end].T, start - 1)
+            coherence = max(coherence, np.abs(with_earlier).max() / trial.problem.n)
         return coherence * 5 * self.cone * self.target(trial).dimension < 1

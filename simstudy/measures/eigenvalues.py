@@ -36,6 +36,7 @@ def restricted_eigenvalue(columns: Columns, support: Ints, cone: float) -> float
     rest, least = np.delete(Z, support, axis=0), math.inf
     for pattern in itertools.product((1, -1), repeat=len(support) - 1):
         anchor = Z[support[0]]
+        # The other true columns may move freely along these directions, so project them out.
         free = np.linalg.qr((Z[support[1:]] * np.array(pattern)[:, None] - anchor).T)[0]
         both = np.vstack([anchor, rest, np.zeros(n)])
         both -= both @ free @ free.T
@@ -46,12 +47,14 @@ def restricted_eigenvalue(columns: Columns, support: Ints, cone: float) -> float
 
 
 def _least_rss_in_ball(raw: Floats, response: Floats, radius: float) -> float:
+    """Over coefficients whose l1 norm is at most `radius`: a point on the lasso's path."""
     columns = Columns(raw, False, False)
     sparse = exact_path(Problem(columns, response), 0)[1]
     path = sparse.to_dense(columns.p) * columns.weights[:, : columns.p]
     norms = np.abs(path).sum(axis=1)
     knot = np.interp(radius, norms, np.arange(len(norms)))
-    coef = path[math.floor(knot)] + knot % 1 * (path[math.ceil(knot)] - path[math.floor(knot)])
+    before, after = path[math.floor(knot)], path[math.ceil(knot)]
+    coef = before + (knot - math.floor(knot)) * (after - before)
     return float(((response[0] - coef @ raw) ** 2).sum())
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 import tracemalloc
+from functools import partial
 from typing import Any, NamedTuple
 
 from simstudy.core.threads import one_thread
@@ -28,6 +29,12 @@ class Forecast(NamedTuple):
     disk: int  # Bytes still to be written
 
 
+class _Cost(NamedTuple):
+    seconds: float  # For one replication
+    bytes_per_row: float
+    bytes_per_part: float
+
+
 def forecast(session: Session, jobs: int) -> Forecast:
     manifest, options = session.expected_manifest(), session.options
     ignored = manifest.current_tables if options.fresh else session.redo
@@ -39,24 +46,30 @@ def forecast(session: Session, jobs: int) -> Forecast:
     if pilots:  # The first replication pays for loading the kernels, as each worker will.
         _run_here(Task(ordered[0].work, [0], 0))
     loading = min(time.perf_counter() - started, 1.0)
-    costs = [_pilot(queue, _PILOT_SECONDS / len(pilots)) for queue in pilots]
+    costs = {queue: _pilot(queue, _PILOT_SECONDS / len(pilots)) for queue in pilots}
     seconds = disk = 0.0
     for queue in queues:
-        nearest = min(
-            range(len(pilots)),
-            key=lambda i: (pilots[i] is not queue, abs(_size(pilots[i]) - _size(queue))),
-        )
-        each, written, overhead = costs[nearest]
-        share = len(queue) * _size(queue) / _size(pilots[nearest]) * each
-        seconds += share
-        disk += len(queue) * written * queue.rows_each + overhead * (2 + share / TASK_SECONDS)
-    cells = len(manifest.scenarios) * (len(manifest.estimators) + bool(manifest.diagnostics))
+        pilot = queue if queue in costs else min(pilots, key=partial(_size_gap, queue))
+        cost = costs[pilot]
+        own_seconds = len(queue) * cost.seconds * _size(queue) / _size(pilot)
+        parts = 2 + own_seconds / TASK_SECONDS
+        seconds += own_seconds
+        disk += len(queue) * queue.rows_each * cost.bytes_per_row + parts * cost.bytes_per_part
+    rows_per_scenario = len(manifest.estimators) + bool(manifest.diagnostics)
     replications = len(range(options.shard.number - 1, manifest.replications, options.shard.of))
-    to_do = sum(len(queue) * queue.rows_each for queue in queues)
-    sizes = len(manifest.scenarios), len(manifest.estimators), replications, cells * replications
-    seconds = 2 * loading + seconds / max(min(jobs, sum(map(len, queues))), 1)
-    memory = _peak_memory(pilots[0]) if pilots else 0
-    return Forecast(manifest.name, *sizes, to_do, jobs, seconds, memory, int(disk))
+    busy_workers = max(min(jobs, sum(map(len, queues))), 1)
+    return Forecast(
+        name=manifest.name,
+        scenarios=len(manifest.scenarios),
+        estimators=len(manifest.estimators),
+        replications=replications,
+        rows=len(manifest.scenarios) * rows_per_scenario * replications,
+        to_do=sum(len(queue) * queue.rows_each for queue in queues),
+        jobs=jobs,
+        seconds=2 * loading + seconds / busy_workers,
+        memory=_peak_memory(pilots[0]) if pilots else 0,
+        disk=int(disk),
+    )
 
 
 def _run_here(task: Task) -> TaskResult:
@@ -69,14 +82,18 @@ def _size(queue: Queue) -> int:
     return n * p * max(queue.rows_each, 1)
 
 
-def _pilot(queue: Queue, seconds: float) -> tuple[float, float, float]:
-    """Seconds per replication, bytes per row, and bytes per part."""
+def _size_gap(queue: Queue, other: Queue) -> int:
+    return abs(_size(queue) - _size(other))
+
+
+def _pilot(queue: Queue, seconds: float) -> _Cost:
     task = Task(queue.work, queue.waiting[:2000].tolist(), seconds)
     result = _run_here(task)
     parts: list[Any] = list(result.parts.values())
+    # A Parquet file ends with the length of its footer, and then four letters.
     footers = sum(int.from_bytes(part[-8:-4], "little") for part in parts)
     written = (sum(map(len, parts)) - footers) / max(result.rows, 1)
-    return result.seconds / len(result.done), written, footers
+    return _Cost(result.seconds / len(result.done), written, footers)
 
 
 def _peak_memory(queue: Queue) -> int:

@@ -69,7 +69,7 @@ class Queue:
             size = min(max(len(self.waiting) // 8, _FIRST_TASK // 4), _FIRST_TASK)
         else:
             size = max(min(round(seconds / self.seconds_each), self.most), 1)
-        if len(self.waiting) < 1.25 * size:  # Leave no crumb of a task behind.
+        if len(self.waiting) < 1.25 * size:  # Rather than leave a tiny task for last
             size = len(self.waiting)
         taken, self.waiting = self.waiting[:size], self.waiting[size:]
         return Task(self.work, taken.tolist(), max(1.5 * seconds, TASK_SECONDS / 2))
@@ -90,9 +90,10 @@ def plan(
 ) -> list[Queue]:
     """Rows of the `ignored` estimators or tables count as missing."""
     stored = {table: Stored(folder, manifest, table, ignored) for table in manifest.current_tables}
-    lacking = np.flatnonzero(
-        np.bincount(np.concatenate([one.incomplete() for one in stored.values()]))
-    )
+    is_incomplete = np.zeros(manifest.replications, bool)
+    for table in stored.values():
+        is_incomplete[table.incomplete()] = True
+    lacking = np.flatnonzero(is_incomplete)
     lacking = lacking[lacking % shard.of == shard.number - 1]
     groups: dict[object, list[int]] = {}
     for index, scenario in enumerate(study.scenarios):
@@ -133,14 +134,16 @@ def _patterns(
     """Each distinct set of missing rows, with the replications that lack it."""
     widths = [len(table.cells.labels) for table in stored.values()]
     step = max(_FLAGS_AT_ONCE // (len(scenarios) * sum(widths)), 1)
-    found: dict[bytes, tuple[Bools, list[Ints]]] = {}
+    runs_by_pattern: dict[bytes, list[Ints]] = {}
     for start in range(0, len(replications), step):
         some = replications[start : start + step]
         flags = np.concatenate([table.lacks(scenarios, some) for table in stored.values()], axis=2)
+        # Neighbouring replications mostly lack the same rows, so they are taken in runs.
         changes = (flags[1:] != flags[:-1]).any(axis=(1, 2)).nonzero()[0] + 1
         for first, run in zip([0, *changes], np.split(some, changes), strict=True):
-            found.setdefault(flags[first].tobytes(), (flags[first].copy(), []))[1].append(run)
-    for flags, runs in found.values():
+            runs_by_pattern.setdefault(flags[first].tobytes(), []).append(run)
+    for pattern, runs in runs_by_pattern.items():
+        flags = np.frombuffer(pattern, bool).reshape(len(scenarios), sum(widths))
         tables = zip(stored, np.split(flags, np.cumsum(widths)[:-1], axis=1), strict=True)
         if missing := {table: part for table, part in tables if part.any()}:
             yield missing, np.concatenate(runs)

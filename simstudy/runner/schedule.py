@@ -22,6 +22,31 @@ _STUCK_SECONDS = 0.5
 _RESCUE_SECONDS = 15.0
 
 
+class _WorkLeft:
+    """A running total over the queues, of which there may be thousands."""
+
+    def __init__(self) -> None:
+        self._seconds_of: dict[Queue, float] = {}  # For the queues whose speed is known
+        self._replications_of: dict[Queue, int] = {}  # For the others
+        self._timed_seconds, self._untimed_replications = 0.0, 0
+        self._latest_speed = TASK_SECONDS / 100  # Seconds for one replication
+
+    @property
+    def seconds(self) -> float:
+        return max(self._timed_seconds + self._untimed_replications * self._latest_speed, 0)
+
+    def update(self, queue: Queue) -> None:
+        self._timed_seconds -= self._seconds_of.pop(queue, 0.0)
+        self._untimed_replications -= self._replications_of.pop(queue, 0)
+        if queue.seconds_each is None:
+            self._replications_of[queue] = len(queue)
+            self._untimed_replications += len(queue)
+        else:
+            self._seconds_of[queue] = len(queue) * queue.seconds_each
+            self._timed_seconds += self._seconds_of[queue]
+            self._latest_speed = queue.seconds_each
+
+
 class Schedule:
     def __init__(
         self, queues: list[Queue], workers: Workers, folder: Path | None, deadline: float
@@ -33,8 +58,7 @@ class Schedule:
         self._turns = OrderedDict.fromkeys(queues)
         self._running: dict[Future[TaskResult | Loss], tuple[Queue, Task]] = {}
         self._deaths: Counter[tuple[Queue, int, Call | None]] = Counter()
-        self._shares: dict[Queue, tuple[float, int]] = {}
-        self._timed_seconds, self._untimed_replications, self._usual = 0.0, 0, TASK_SECONDS / 100
+        self._work_left = _WorkLeft()
         for queue in queues:
             self._recount(queue)
 
@@ -43,7 +67,9 @@ class Schedule:
         return bool(self._running or self._turns)
 
     def seconds_left(self) -> float:
-        return (self._work_left() + len(self._running) * TASK_SECONDS / 2) / self._workers.count()
+        return (
+            self._work_left.seconds + len(self._running) * TASK_SECONDS / 2
+        ) / self._workers.count()
 
     def results(self) -> Iterator[TaskResult | None]:
         """Each task's result as it comes, and None twice a second while none does."""
@@ -82,18 +108,9 @@ class Schedule:
             if isinstance(result := future.result(), TaskResult):
                 yield result
 
-    def _work_left(self) -> float:
-        return max(self._timed_seconds + self._untimed_replications * self._usual, 0)
-
     def _recount(self, queue: Queue) -> None:
-        """Bring the totals and the turns up to date with one queue."""
-        seconds, untimed = self._shares.get(queue, (0.0, 0))
-        self._shares[queue] = (
-            (len(queue) * queue.seconds_each, 0) if queue.seconds_each else (0, len(queue))
-        )
-        self._timed_seconds += self._shares[queue][0] - seconds
-        self._untimed_replications += self._shares[queue][1] - untimed
-        self._usual = queue.seconds_each or self._usual
+        """Bring the work left and the turns up to date with one queue."""
+        self._work_left.update(queue)
         if queue:
             self._turns.setdefault(queue)
         else:
@@ -102,14 +119,14 @@ class Schedule:
     def _submit(self) -> None:
         if not self._turns:
             return
-        self._workers.expect(self._work_left())
+        self._workers.expect(self._work_left.seconds)
         slots, count = self._workers.slots(), self._workers.count()
         while self._turns and len(self._running) < slots:
             if (remaining := self._deadline - time.monotonic()) <= 0:
                 break
             queue, _ = self._turns.popitem(last=False)
             # Tasks shrink towards the end, so that the workers finish together.
-            share = max(self._work_left() / count, TASK_SECONDS / 20)
+            share = max(self._work_left.seconds / count, TASK_SECONDS / 20)
             task = queue.next_task(min(TASK_SECONDS, share, remaining))
             task = task._replace(folder=self._folder)
             self._recount(queue)

@@ -52,7 +52,7 @@ class Session:
         ]
         if options.until and options.shard.of > 1:
             raise InputError("--until needs every replication, so it cannot be used with --shard")
-        self.until = options.until and options.until.checked(self.manifest)
+        self.until = options.until.checked(self.manifest) if options.until else None
         self.outcome, self._gaps = RunOutcome(), set[Gap]()
         self.has_yet_to_delete = bool(options.fresh or self.redo)
 

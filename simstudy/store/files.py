@@ -1,5 +1,6 @@
 """Writing files so that a reader, or a crash, never meets half of one."""
 
+import math
 import os
 import re
 import secrets
@@ -60,7 +61,8 @@ class Draft:
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is whole and on disk."""
-    with (draft := Draft(path)).open() as file:
+    draft = Draft(path)
+    with draft.open() as file:
         yield file
     draft.finish()
 
@@ -79,9 +81,12 @@ def inert(text: str) -> str:
 
 def _cell(value: Any) -> str:
     if not isinstance(value, str):
-        return "" if value is None or value != value else str(value)
+        is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+        return "" if is_missing else str(value)
     text = inert(value)
-    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",\r\n]', text) else text
+    if not re.search(r'[",\r\n]', text):
+        return text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def csv_lines(columns: Iterable[Sequence[Any]]) -> Iterator[str]:

@@ -116,7 +116,8 @@ class Folder:
     def draft_part(self, table: str, first_replication: int, content: parquet.Content) -> Draft:
         """Some readers open every file in a table's folder, so drafts are written outside it."""
         name = f"part-{first_replication:08d}-{secrets.token_hex(8)}-{_checksum(content)}.parquet"
-        with (draft := Draft(self.path / table / name, self.path)).open() as file:
+        draft = Draft(self.path / table / name, self.path)
+        with draft.open() as file:
             file.write(content)
         return draft
 
@@ -201,10 +202,8 @@ class Folder:
 
     def fingerprint(self) -> str:
         """Changes whenever anything that a summary is made from does."""
-        parts = [path for table in TABLES for path in self.parts(table)]
-        states = [
-            (path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in parts
-        ]
+        statuses = {path.name: path.stat() for table in TABLES for path in self.parts(table)}
+        states = [(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()]
         sources = self.manifest_file.read_bytes() + repr([__version__, states]).encode()
         return hashlib.sha256(sources).hexdigest()
 

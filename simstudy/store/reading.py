@@ -1,5 +1,6 @@
 """Reading what the latest run asked for, in replication order and in bounded memory."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -64,33 +65,46 @@ class Stored:
         self, folder: Folder, manifest: Manifest, table: str, ignored: Sequence[str] = ()
     ) -> None:
         self.cells = Cells(manifest, table)
-        self.bits = np.zeros((self.cells.replications, -(-self.cells.count // 8)), np.uint8)
-        for _, rows, _ in [] if table in ignored else own_parts(folder, table, KEYS, (), ignored):
+        self._bits = np.zeros((self.cells.replications, math.ceil(self.cells.count / 8)), np.uint8)
+        if table in ignored:
+            return
+        for _, rows, _ in own_parts(folder, table, KEYS, ignored=ignored):
             if ignored and "estimator" in rows:
-                rows = select(rows, rows["estimator"].positions(dict.fromkeys(ignored, 0)) < 0)
+                rows = select(rows, ~rows["estimator"].where(lambda label: label in ignored))
             self.add(rows)
 
     def add(self, rows: Rows) -> None:
         cell = self.cells.of(rows)
-        replication, cell = rows["replication"][cell >= 0], cell[cell >= 0]
-        bit = (128 >> cell % 8).astype(np.uint8)
-        np.bitwise_or.at(self.bits, (replication, cell // 8), bit)
+        is_wanted = cell >= 0
+        byte, bit = _place(cell[is_wanted])
+        np.bitwise_or.at(self._bits, (rows["replication"][is_wanted], byte), bit)
 
     def has(self, rows: Rows) -> Bools:
+        """False for a row that is not wanted."""
         cell = self.cells.of(rows)
-        byte = self.bits[np.where(cell >= 0, rows["replication"], 0), cell.clip(0) // 8]
-        return (cell >= 0) & (byte & (128 >> cell % 8) > 0)
+        is_wanted, found = cell >= 0, np.zeros(len(cell), bool)
+        byte, bit = _place(cell[is_wanted])
+        found[is_wanted] = (self._bits[rows["replication"][is_wanted], byte] & bit) != 0
+        return found
 
     def incomplete(self) -> Ints:
         """The replications that lack any row."""
-        return (self.bits != np.packbits(np.ones(self.cells.count, bool))).any(axis=1).nonzero()[0]
+        full = np.packbits(np.ones(self.cells.count, bool))
+        return np.flatnonzero((self._bits != full).any(axis=1))
 
     def lacks(self, scenarios: Ints, replications: Ints) -> Bools:
         """Which wanted rows are missing: replications by scenarios by labels."""
-        labels, wanted = len(self.cells.labels), replications < len(self.bits)
-        cell = scenarios[:, None] * labels + np.arange(labels)
-        stored = self.bits[np.where(wanted, replications, 0)][:, cell // 8]
-        return (stored & (128 >> cell % 8).astype(np.uint8) == 0) & wanted[:, None, None]
+        labels, is_wanted = len(self.cells.labels), replications < self.cells.replications
+        byte, bit = _place(scenarios[:, None] * labels + np.arange(labels))
+        missing = np.zeros((len(replications), len(scenarios), labels), bool)
+        missing[is_wanted] = (self._bits[replications[is_wanted]][:, byte] & bit) == 0
+        return missing
+
+
+def _place(cell: Ints) -> tuple[Ints, Ints]:
+    """Each cell's byte, and its bit within that, in the order of numpy.packbits."""
+    byte, position = np.divmod(cell, 8)
+    return byte, (128 >> position).astype(np.uint8)
 
 
 def windows(
@@ -135,11 +149,21 @@ def window_span(cells: Cells) -> int:
 
 
 def _drain(waiting: list[Rows], span: int, limit: int) -> Iterator[Rows]:
-    while waiting and (start := min(rows["replication"][0] for rows in waiting)) < limit:
-        end = (int(start) // span + 1) * span
-        cuts = [(rows, int(rows["replication"].searchsorted(end))) for rows in waiting]
-        waiting[:] = [take(rows, slice(cut, None)) for rows, cut in cuts if cut < length(rows)]
-        yield _in_order(stack([take(rows, slice(cut)) for rows, cut in cuts if cut]))
+    """Take each span that starts before `limit` out of the waiting parts, which are in order."""
+    while waiting:
+        first = int(min(rows["replication"][0] for rows in waiting))
+        if first >= limit:
+            return
+        end = (first // span + 1) * span
+        inside, later = [], []
+        for rows in waiting:
+            cut = int(rows["replication"].searchsorted(end))
+            if cut > 0:
+                inside.append(take(rows, slice(cut)))
+            if cut < length(rows):
+                later.append(take(rows, slice(cut, None)))
+        waiting[:] = later
+        yield _in_order(stack(inside))
 
 
 def _in_order(rows: Rows) -> Rows:

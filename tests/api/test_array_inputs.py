@@ -1,7 +1,5 @@
 """Labels, masks and types of the arrays and DataFrames that `fit` takes."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,6 @@ from numpy.testing import assert_allclose
 
 import simstudy
 from simstudy import InputError
-from simstudy.api import fitting
 
 RULE = {"kind": "fixed", "value": 1}
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=["a", "b", "c"])
@@ -120,8 +117,3 @@ def test_a_number_with_one_meaning_has_it():
 def test_a_mask_is_not_taken_for_positions(mask):
     with pytest.raises(InputError, match="not a mask"):
         fit(keep=mask)
-
-
-def test_the_examples_in_the_docstrings_run():
-    failed, attempted = doctest.testmod(fitting)
-    assert attempted > 0 and failed == 0

@@ -8,7 +8,8 @@ from simstudy.version import __version__
 
 if TYPE_CHECKING:
     from simstudy.api.fitting import Fit, LassoPath, fit, lasso_path
-    from simstudy.api.results import Results, load, merge
+    from simstudy.api.result_folders import load, merge
+    from simstudy.api.results import Results
     from simstudy.api.running import run
 
 __all__ = [
@@ -28,7 +29,8 @@ __all__ = [
 # Each loads on first use, so that `simstudy --help` and every worker start quickly.
 _MODULES = {
     **dict.fromkeys(["Fit", "LassoPath", "fit", "lasso_path"], "fitting"),
-    **dict.fromkeys(["Results", "load", "merge"], "results"),
+    **dict.fromkeys(["load", "merge"], "result_folders"),
+    "Results": "results",
     "run": "running",
 }
 

@@ -18,8 +18,10 @@ def replay_command(study: str, failure: Incident) -> str:
 def missing_shards(folder: Folder, manifest: Manifest) -> list[str]:
     """The shards, of the finest split that was used, that have rows still to come."""
     count = max((int(shard.split("/")[1]) for shard in manifest.shards), default=0)
+    if not count:
+        return []
     missing: set[int] = set()
-    for table in manifest.current_tables if count else []:
+    for table in manifest.current_tables:
         missing |= set((Stored(folder, manifest, table).incomplete() % count).tolist())
     return [f"{index + 1}/{count}" for index in sorted(missing)]
 
@@ -53,12 +55,14 @@ def warning_notes(summary: Summary) -> list[str]:
     labels: dict[str, list[str]] = {}
     for incident in summary.warnings:
         labels.setdefault(incident.error, []).append(incident.estimator)
-    return [
-        f"{counted(sum(summary.warned_by[label] for label in some), 'fit')} of "
-        f"{listing([label or 'the diagnostics' for label in some])} gave a warning, which the "
-        f"column `warning` keeps. The first: {text}"
-        for text, some in labels.items()
-    ]
+    notes = []
+    for text, warned in labels.items():
+        fits = counted(sum(summary.warned_by[label] for label in warned), "fit")
+        whose = listing([label or "the diagnostics" for label in warned])
+        notes.append(
+            f"{fits} of {whose} gave a warning, which the column `warning` keeps. The first: {text}"
+        )
+    return notes
 
 
 def rules_note(manifest: Manifest) -> str | None:
@@ -75,9 +79,11 @@ def astray_note(manifest: Manifest, summary: Summary) -> str | None:
     if not summary.astray:
         return None
     places = describe_subset(manifest.scenarios, set(summary.astray), manifest.axes)
-    places = places if len(places) <= 600 else f"{places[:600].rpartition(';')[0]}; and more"
+    if len(places) > 600:
+        whole_entries, _, _ = places[:600].rpartition(";")
+        places = f"{whole_entries}; and more"
+    where = f" for {places}" if places else ""
     return (
-        "sigma_hat / sigma is outside [1/2, 2] in over 10% of replications"
-        + (f" for {places}" if places else "")
-        + ". That is the estimator's behaviour when the signal is dense for this n."
+        f"sigma_hat / sigma is outside [1/2, 2] in over 10% of replications{where}. "
+        "That is the estimator's behaviour when the signal is dense for this n."
     )

@@ -7,16 +7,12 @@ supported, contradicted or too close to call, by intervals that all hold togethe
 
 from typing import NamedTuple
 
-import numpy as np
-
-from simstudy.analysis.comparisons import Comparison, Expander, Inequality, Unavailable, split_claim
-from simstudy.analysis.contrasts import Term, estimate_contrasts
-from simstudy.analysis.intervals import intervals
-from simstudy.analysis.printed_tables import share_counted
-from simstudy.analysis.scenario_sets import (
-    Setting,
-    describe_subset,
-)
+from simstudy.analysis.comparisons import Comparison, Expander, Unavailable, split_claim
+from simstudy.analysis.contrasts import Term
+from simstudy.analysis.inequalities import CONTRADICTED, SUPPORTED, Finding, findings_on
+from simstudy.analysis.printed_tables import with_share_counted
+from simstudy.analysis.scenario_sets import Setting, describe_subset
+from simstudy.analysis.statistic_estimates import estimate_statistics
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.config.claims import Claim
 from simstudy.store.folder import Folder
@@ -41,124 +37,140 @@ class Verdict(NamedTuple):
         if self.comparisons == 1:
             return [f"Found: {self.evidence}."]
         counts = f"{self.supported} of {self.comparisons} comparisons supported"
-        counts += f", {self.contradicted} contradicted" * bool(self.contradicted)
+        if self.contradicted:
+            counts += f", {self.contradicted} contradicted"
         lines = [f"{counts}. Least favourable: {self.evidence}."]
         for lead, places in (("Holds", self.holds_for), ("Fails", self.fails_for)):
-            lines += [f"{lead} for {places}."] * (places not in ("", "all"))
+            if places not in ("", "all"):
+                lines.append(f"{lead} for {places}.")
         return lines
 
 
+class _ExpandedClaim(NamedTuple):
+    claim: Claim
+    comparisons: list[Comparison]
+    obstacle: str = ""  # Why there are no comparisons
+
+
 def judge(folder: Folder, manifest: Manifest, summary: Summary) -> list[Verdict]:
-    parts = [
-        part for entry in manifest.claims for part in split_claim(Claim.build(entry), manifest)
-    ]
-    claims = [claim for claim, _ in parts]
-    expander, reasons = Expander(manifest, summary), {}
-    expanded: list[list[Comparison]] = []
-    for index, (claim, scenarios) in enumerate(parts):
-        try:
-            expanded.append(list(expander.comparisons(claim, scenarios)))
-        except Unavailable as reason:
-            expanded.append([])
-            reasons[index] = str(reason)
+    expanded = _expanded_claims(manifest, summary)
+    # All the claims are tested together, so that they share the passes over the rows.
     tests = [
         (inequality, claim.level / (2 * len(comparisons)))
-        for claim, comparisons in zip(claims, expanded, strict=True)
+        for claim, comparisons, _ in expanded
         for comparison in comparisons
         for inequality in comparison.inequalities
     ]
-    outcomes = iter(_test(folder, manifest, summary, tests))
-    estimates = {row[:3]: row for row in summary.estimates}
+    all_findings = iter(findings_on(folder, manifest, summary, tests))
+    witness = _Witness(folder, manifest, summary)
     verdicts = []
-    for index, (claim, comparisons) in enumerate(zip(claims, expanded, strict=True)):
-        results = [min(next(outcomes) for _ in one.inequalities) for one in comparisons]
-        evidence = reasons.get(index) or _evidence(manifest, claim, comparisons, results, estimates)
-        verdicts.append(_verdict(manifest, claim, comparisons, results, evidence))
+    for claim, comparisons, obstacle in expanded:
+        # `close_to` makes two inequalities, and the less favourable one counts.
+        findings = [min(next(all_findings) for _ in one.inequalities) for one in comparisons]
+        evidence = obstacle or witness.evidence(claim, comparisons, findings)
+        verdicts.append(_verdict(manifest, claim, comparisons, findings, evidence))
     return verdicts
 
 
-class _Result(NamedTuple):
-    outcome: int  # 1 supported, 0 too close to call, -1 contradicted
-    strength: float  # How far the estimate is on the claim's side, relative to the spread
-    stored: bool
-
-
-def _test(
-    folder: Folder, manifest: Manifest, summary: Summary, tests: list[tuple[Inequality, float]]
-) -> list[_Result]:
-    if not tests:
-        return []
-    contrasts = estimate_contrasts(folder, manifest, summary, [test.terms for test, _ in tests])
-    # A limit of 0 or 1, give or take rounding, is not about a probability.
-    single = np.array([len(test.terms) == 1 and 1e-4 < test.limit < 1 - 1e-8 for test, _ in tests])
-    lows, highs = intervals(contrasts, single, np.array([tail for _, tail in tests]))
-    results = []
-    for (test, _), low, high, mean in zip(tests, lows, highs, contrasts.mean, strict=True):
-        side = 1 if test.upper else -1
-        outcome = side * (int(high < test.limit) - int(low > test.limit))
-        strength = side * (test.limit - mean) / ((high - low) or 1e-300)
-        results.append(_Result(outcome, float(np.nan_to_num(strength)), not np.isnan(mean)))
-    return results
+def _expanded_claims(manifest: Manifest, summary: Summary) -> list[_ExpandedClaim]:
+    expander = Expander(manifest, summary)
+    expanded = []
+    for entry in manifest.claims:
+        for claim, scenarios in split_claim(Claim.build(entry), manifest):
+            try:
+                expanded.append(_ExpandedClaim(claim, list(expander.comparisons(claim, scenarios))))
+            except Unavailable as obstacle:
+                expanded.append(_ExpandedClaim(claim, [], str(obstacle)))
+    return expanded
 
 
 def _covered(comparisons: list[Comparison]) -> list[Setting]:
-    return list({one.scenario["scenario"]: one.scenario for one in comparisons}.values())
+    """The scenarios of these comparisons, once each."""
+    by_id = {one.scenario["scenario"]: one.scenario for one in comparisons}
+    return list(by_id.values())
 
 
 def _verdict(
     manifest: Manifest,
     claim: Claim,
     comparisons: list[Comparison],
-    results: list[_Result],
+    findings: list[Finding],
     evidence: str,
 ) -> Verdict:
-    outcomes = [result.outcome for result in results]
-    supported, contradicted = outcomes.count(1), outcomes.count(-1)
+    outcomes = [finding.outcome for finding in findings]
+    supported, contradicted = outcomes.count(SUPPORTED), outcomes.count(CONTRADICTED)
     if contradicted:
         verdict = "partly" if supported else "fails"
     else:
         verdict = "holds" if outcomes and supported == len(outcomes) else "undecided"
-    worst: dict[str, int] = {}
+    worst: dict[str, int] = {}  # For each scenario
     for comparison, outcome in zip(comparisons, outcomes, strict=True):
         name = comparison.scenario["scenario"]
-        worst[name] = min(outcome, worst.get(name, 1))
+        worst[name] = min(outcome, worst.get(name, SUPPORTED))
     covered = _covered(comparisons)
 
-    def described(outcome: int) -> str:
+    def scenarios_with(outcome: int) -> str:
         chosen = {scenario for scenario, found in worst.items() if found == outcome}
-        if chosen and len(chosen) == len(covered):
+        if not chosen:
+            return ""
+        if len(chosen) == len(covered):
             return "all"
-        return describe_subset(covered, chosen, manifest.axes) if chosen else ""
+        return describe_subset(covered, chosen, manifest.axes)
 
-    counts = len(outcomes), supported, contradicted
     return Verdict(
-        claim.says, claim.source, verdict, *counts, described(1), described(-1), evidence
+        claim=claim.says,
+        source=claim.source,
+        verdict=verdict,
+        comparisons=len(outcomes),
+        supported=supported,
+        contradicted=contradicted,
+        holds_for=scenarios_with(SUPPORTED),
+        fails_for=scenarios_with(CONTRADICTED),
+        evidence=evidence,
     )
 
 
-def _evidence(
-    manifest: Manifest,
-    claim: Claim,
-    comparisons: list[Comparison],
-    results: list[_Result],
-    estimates: dict[tuple[str, str, str], Estimate],
-) -> str:
-    """The two sides of the comparison that is least kind to the claim."""
-    stored = [index for index, result in enumerate(results) if result.stored]
-    if not stored:
-        return "no stored replication has a value"
-    comparison = comparisons[min(stored, key=results.__getitem__)]
+class _Witness:
+    """Puts the numbers behind a verdict into words."""
 
-    def side(terms: list[Term] | float) -> str:
+    def __init__(self, folder: Folder, manifest: Manifest, summary: Summary) -> None:
+        self.folder, self.manifest, self.summary = folder, manifest, summary
+        self.means = {row.key: row for row in summary.estimates}
+
+    def evidence(self, claim: Claim, comparisons: list[Comparison], findings: list[Finding]) -> str:
+        """The two sides of the comparison that is least kind to the claim."""
+        with_values = [index for index, finding in enumerate(findings) if finding.has_values]
+        if not with_values:
+            return "no stored replication has a value"
+        worst = min(with_values, key=lambda index: findings[index])
+        comparison = comparisons[worst]
+        right = self._side(comparison.right)
+        if claim.ratio != 1 and not claim.close_to:
+            right = f"{claim.ratio:g} times {right}"
+        text = f"{self._side(comparison.left)} against {right}"
+        scenario = comparison.scenario["scenario"]
+        if place := describe_subset(_covered(comparisons), {scenario}, self.manifest.axes):
+            text += f" ({place})"
+        if not findings[worst].has_interval:
+            text += "; too few replications for an interval"
+        return text
+
+    def _side(self, terms: list[Term] | float) -> str:
         if not isinstance(terms, list):
             return f"{terms:.3g}"
-        value = sum(term.weight * estimates[term[1:]].estimate for term in terms)
-        name = f"{terms[0].estimator} {terms[0].measure}".strip()
-        text = f"{name if len(terms) == 1 else 'difference'} {value:.3g}"
-        fewest = min((estimates[term[1:]] for term in terms), key=lambda row: row.replications)
-        return f"{text} {share_counted(fewest.replications, fewest.failed)}".rstrip()
+        rows = [self._estimate(term) for term in terms]
+        value = sum(term.weight * row.estimate for term, row in zip(terms, rows, strict=True))
+        name = f"{rows[0].estimator} {rows[0].measure}".strip() if len(rows) == 1 else "difference"
+        if terms[0].over:
+            name += f" over {terms[0].over}"
+        fewest = min(rows, key=lambda row: row.replications)
+        return with_share_counted(f"{name} {value:.3g}", fewest.replications, fewest.failed)
 
-    place = describe_subset(_covered(comparisons), {comparison.scenario["scenario"]}, manifest.axes)
-    times = f"{claim.ratio:g} times " * (claim.ratio != 1 and not claim.close_to)
-    sides = f"{side(comparison.left)} against {times}{side(comparison.right)}"
-    return f"{sides} ({place})" if place else sides
+    def _estimate(self, term: Term) -> Estimate:
+        mean = self.means[term.scenario, term.estimator, term.statistic.measure]
+        if term.is_plain_mean:
+            return mean
+        (found,) = estimate_statistics(
+            self.folder, self.manifest, self.summary, [(term.statistic, mean)], over=term.over
+        )
+        return found.row

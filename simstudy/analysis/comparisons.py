@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simstudy.analysis.contrasts import Term
+from simstudy.analysis.inequalities import Inequality
 from simstudy.analysis.scenario_sets import (
     Setting,
     distinguishing,
@@ -17,16 +18,10 @@ from simstudy.analysis.scenario_sets import (
 )
 from simstudy.analysis.summary import Summary
 from simstudy.config.claims import Claim, Quantity
+from simstudy.config.statistics import Statistic, check_divisible, find_statistic
 from simstudy.core import names
+from simstudy.core.errors import InputError
 from simstudy.store.manifest import Manifest
-
-
-class Inequality(NamedTuple):
-    """Asks that the mean of the terms' sum be at most `limit` (or, if not `upper`, at least)."""
-
-    terms: list[Term]
-    limit: float
-    upper: bool
 
 
 class Comparison(NamedTuple):
@@ -40,47 +35,73 @@ class Unavailable(Exception):
     """The study lacks something that the claim is about."""
 
 
+class _Partners(NamedTuple):
+    """The scenarios that have the settings of one `at`."""
+
+    columns: list[str]  # Those that tell them apart
+    groups: dict[tuple[Any, ...], list[Setting]]  # By their values in these columns
+
+
 class Expander:
     """Turns claims into comparisons between stored cells."""
 
     def __init__(self, manifest: Manifest, summary: Summary) -> None:
         self.manifest = manifest
-        self.measures = list(dict.fromkeys(row.measure for row in summary.estimates))
-        self._partners: dict[str, tuple[list[str], dict[tuple[Any, ...], list[Setting]]]] = {}
+        self.measures = summary.measures()
+        self._partners: dict[str, _Partners] = {}  # By the text of an `at`
 
     def comparisons(self, claim: Claim, scenarios: list[Setting]) -> Iterator[Comparison]:
         if not scenarios:
             raise Unavailable("no scenario of this run is covered")
+        over = _find("estimator", claim.over, self.manifest.estimators) if claim.over else None
         for row, measure in itertools.product(scenarios, claim.measure):
-            of_data = names.match(measure, self.manifest.diagnostics)
-            labels = claim.estimator or ([""] if of_data else self.manifest.estimators)
+            labels = claim.estimator or self._default_subjects(measure, over)
             for estimator, other in itertools.product(labels, claim.others):
                 subject = Quantity(measure=measure, estimator=estimator, minus=claim.minus)
-                left = self._terms(subject, subject, row)
-                right = self._other_side(other, subject, row)
+                left = self._terms(subject, subject, row, over)
+                right = self._other_side(other, subject, row, over)
                 if right != left:
                     yield Comparison(row, left, right, _inequalities(claim, left, right))
 
+    def _default_subjects(self, measure: str, over: str | None) -> list[str]:
+        if self._statistic(measure, over).measure in self.manifest.diagnostics:
+            return [""]
+        return [label for label in self.manifest.estimators if label != over]
+
+    def _statistic(self, text: str | None, over: str | None) -> Statistic:
+        statistic = find_statistic(text or "", self.measures)
+        if statistic is None:
+            raise Unavailable(f"this run has no measure '{text}'")
+        if over:
+            try:
+                check_divisible(statistic.measure, self.manifest.diagnostics)
+            except InputError as error:
+                raise Unavailable(str(error)) from None
+        return statistic
+
     def _other_side(
-        self, other: Quantity | float, subject: Quantity, row: Setting
+        self, other: Quantity | float, subject: Quantity, row: Setting, over: str | None
     ) -> list[Term] | float:
         if not isinstance(other, Quantity):
             return other
         if other.setting is None:
-            return self._terms(other, subject, row)
-        if not is_numeric([row], column := _find("setting", other.setting, list(row))):
+            return self._terms(other, subject, row, over)
+        column = _find("setting", other.setting, list(row))
+        if not is_numeric([row], column):
             raise Unavailable(f"the setting '{column}' is not a number")
         return float(row[column])
 
-    def _terms(self, side: Quantity, subject: Quantity, row: Setting) -> list[Term]:
+    def _terms(
+        self, side: Quantity, subject: Quantity, row: Setting, over: str | None
+    ) -> list[Term]:
         terms = []
         for sign, part in side.terms():
-            measure = _find("measure", part.measure or subject.measure, self.measures)
+            statistic = self._statistic(part.measure or subject.measure, over)
             estimator = ""
-            if measure not in self.manifest.diagnostics:
+            if statistic.measure not in self.manifest.diagnostics:
                 label = part.estimator or subject.estimator
                 estimator = _find("estimator", label, self.manifest.estimators)
-            terms.append(Term(sign, self._partner(row, part.at), estimator, measure))
+            terms.append(Term(sign, self._partner(row, part.at), estimator, statistic, over))
         return terms
 
     def _partner(self, row: Setting, at: Setting) -> str:
@@ -90,11 +111,13 @@ class Expander:
         if repr(at) not in self._partners:
             found = matching(self.manifest.scenarios, at)
             columns = distinguishing(found, self.manifest.axes)
-            self._partners[repr(at)] = columns, grouped(found, columns)
+            self._partners[repr(at)] = _Partners(columns, grouped(found, columns))
         columns, groups = self._partners[repr(at)]
-        candidates = groups.get(tuple(map(row.get, columns))) or [g[0] for g in groups.values()]
+        candidates = groups.get(tuple(map(row.get, columns)))
+        if candidates is None:  # None shares those settings, so the nearest must do.
+            candidates = [group[0] for group in groups.values()]
         likeness = [sum(other.get(key) == row[key] for key in row) for other in candidates]
-        if likeness.count(max(likeness, default=None)) != 1:
+        if not likeness or likeness.count(max(likeness)) > 1:
             raise Unavailable(f"`at: {dict(at)}` does not pick one scenario")
         return str(candidates[int(np.argmax(likeness))]["scenario"])
 
@@ -117,8 +140,10 @@ def _inequalities(claim: Claim, left: list[Term], right: list[Term] | float) -> 
 
     if claim.above:
         return [against(claim.ratio, -claim.margin, upper=False)]
-    below = [against(claim.ratio, claim.margin, upper=True)]
-    return below + [against(1 / claim.ratio, -claim.margin, upper=False)] * bool(claim.close_to)
+    inequalities = [against(claim.ratio, claim.margin, upper=True)]
+    if claim.close_to:
+        inequalities.append(against(1 / claim.ratio, -claim.margin, upper=False))
+    return inequalities
 
 
 def split_claim(claim: Claim, manifest: Manifest) -> list[tuple[Claim, list[Setting]]]:
@@ -127,7 +152,8 @@ def split_claim(claim: Claim, manifest: Manifest) -> list[tuple[Claim, list[Sett
     column = names.match(claim.by, manifest.settings)
     if not column or not scenarios:
         return [(claim, scenarios)]
-    return [
-        (claim.model_copy(update={"says": f"{claim.says} ({in_words(rows[0], [column])})"}), rows)
-        for rows in grouped(scenarios, [column]).values()
-    ]
+    parts = []
+    for rows in grouped(scenarios, [column]).values():
+        says = f"{claim.says} ({in_words(rows[0], [column])})"
+        parts.append((claim.model_copy(update={"says": says}), rows))
+    return parts

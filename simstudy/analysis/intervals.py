@@ -1,28 +1,44 @@
-"""Confidence intervals for contrasts."""
+"""Confidence intervals for contrasts of means."""
 
 import numpy as np
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from simstudy.analysis.contrasts import Contrasts
 from simstudy.arrays import Bools, Floats
 
 
-def intervals(contrasts: Contrasts, single: Bools, tail: Floats) -> tuple[Floats, Floats]:
-    """Student's interval, but for events, which may be too rare to show any spread.
+def intervals(contrasts: Contrasts, is_probability: Bools, tail: Floats) -> tuple[Floats, Floats]:
+    """Student's interval, except for events, which may be too rare to show any spread.
 
-    One event's probability gets Clopper and Pearson's exact interval. A difference of several gets
-    Agresti's adjustment: z^2 more replications, half on each side.
+    `is_probability` marks the contrasts of one term whose limit is a probability. `tail` is the
+    chance of missing on each side.
     """
-    from scipy.special import betaincinv, ndtri, stdtrit
-
-    mean, count = contrasts.mean, np.where(contrasts.size > 0, contrasts.size, np.nan)
-    reach = -stdtrit(count - 1, tail) * contrasts.mcse
-    hits, z = np.round(mean * count), -ndtri(tail)
-    low = np.where(hits > 0, betaincinv(hits, count - hits + 1, tail), 0 * count)
-    high = np.where(hits < count, betaincinv(hits + 1, count - hits, 1 - tail), count / count)
-    squares = count * ((count - 1) * contrasts.mcse**2 + mean**2)
-    centre = mean * count / (count + z**2)
-    spread = z * np.sqrt(((squares + z**2) / (count + z**2) - centre**2) / (count + z**2))
-    kinds = [contrasts.events & single, contrasts.events & (contrasts.terms > 1)]
-    lows = np.select(kinds, [low, centre - spread], mean - reach)
-    highs = np.select(kinds, [high, centre + spread], mean + reach)
+    mean, mcse = contrasts.mean, contrasts.mcse
+    count = np.where(contrasts.size > 0, contrasts.size, np.nan)
+    reach = -stdtrit(count - 1, tail) * mcse
+    one_event = contrasts.events & is_probability
+    several_events = contrasts.events & (contrasts.terms > 1)
+    exact_low, exact_high = _clopper_pearson(mean, count, tail)
+    adjusted_low, adjusted_high = _agresti(mean, mcse, count, tail)
+    lows = np.select([one_event, several_events], [exact_low, adjusted_low], mean - reach)
+    highs = np.select([one_event, several_events], [exact_high, adjusted_high], mean + reach)
     return lows, highs
+
+
+def _clopper_pearson(mean: Floats, count: Floats, tail: Floats) -> tuple[Floats, Floats]:
+    """The exact interval for one event's probability; NaN where the count is."""
+    hits = np.round(mean * count)
+    low = np.where(hits == 0, 0.0, betaincinv(hits, count - hits + 1, tail))
+    high = np.where(hits == count, 1.0, betaincinv(hits + 1, count - hits, 1 - tail))
+    return low, high
+
+
+def _agresti(mean: Floats, mcse: Floats, count: Floats, tail: Floats) -> tuple[Floats, Floats]:
+    """For a difference of events: add z^2 replications, half of them at -1 and half at 1."""
+    z = -ndtri(tail)
+    sum_of_squares = count * ((count - 1) * mcse**2 + mean**2)
+    padded_count = count + z**2
+    centre = mean * count / padded_count
+    variance = (sum_of_squares + z**2) / padded_count - centre**2
+    reach = z * np.sqrt(variance / padded_count)
+    return centre - reach, centre + reach

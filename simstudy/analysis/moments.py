@@ -1,4 +1,4 @@
-"""The one statistics primitive: the mean of a value per replication, and its standard error."""
+"""Running means of values per replication, with their standard errors."""
 
 import numpy as np
 
@@ -16,8 +16,10 @@ class Moments:
     def add(self, values: Floats) -> None:
         """`values` has a row per replication and a column per series."""
         present = ~np.isnan(values)
-        if len(unset := np.isnan(self._origin).nonzero()[0]):
-            self._origin[unset] = values[present[:, unset].argmax(axis=0), unset]
+        unset = np.flatnonzero(np.isnan(self._origin))
+        if len(unset):
+            first_present = present[:, unset].argmax(axis=0)
+            self._origin[unset] = values[first_present, unset]
         deviations = np.where(present, values - self._origin, 0.0)
         self.count += present.sum(axis=0)
         self._sum += deviations.sum(axis=0)

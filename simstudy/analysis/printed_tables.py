@@ -1,20 +1,19 @@
 """Tables of estimates for a reader: aligned text, CSV, Markdown and LaTeX."""
 
 import math
-import re
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
+from simstudy.analysis.escaping import as_latex, as_latex_number, as_markdown
 from simstudy.analysis.scenario_sets import shown
 from simstudy.store.files import csv_text
 
 
-def share_counted(replications: int, failed: int) -> str:
-    """What follows a mean that leaves some replications out."""
-    return f"[{replications} of {replications + failed}]" if failed else ""
+def with_share_counted(text: str, replications: int, failed: int) -> str:
+    """An estimate that leaves some replications out says how many it kept."""
+    return f"{text} [{replications} of {replications + failed}]" if failed else text
 
 
 class Estimated(NamedTuple):
@@ -26,7 +25,7 @@ class Estimated(NamedTuple):
     failed: int = 0  # Replications that it leaves out
 
     def __str__(self) -> str:
-        return f"{self.digits()} {share_counted(self.replications, self.failed)}".rstrip()
+        return with_share_counted(self.digits(), self.replications, self.failed)
 
     def digits(self) -> str:
         """To the second significant digit of the standard error."""
@@ -34,11 +33,14 @@ class Estimated(NamedTuple):
             return "-"
         if not 0 < self.mcse < math.inf:
             return f"{self.estimate:.4g} (0)" if self.mcse == 0 else f"{self.estimate:.4g}"
-        decimals = 1 - math.floor(math.log10(float(f"{self.mcse:.1e}")))
+        rounded_error = float(f"{self.mcse:.1e}")  # 0.0996 has the digits of 0.10.
+        decimals = 1 - math.floor(math.log10(rounded_error))
         if not -6 < decimals < 8:
             return f"{self.estimate:.3g} ({self.mcse:.2g})"
-        estimate, mcse = (round(value, decimals) + 0.0 for value in self[:2])
-        return f"{estimate:.{max(decimals, 0)}f} ({mcse:.{max(decimals, 0)}f})"
+        estimate = round(self.estimate, decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
+        mcse = round(self.mcse, decimals)
+        places = max(decimals, 0)
+        return f"{estimate:.{places}f} ({mcse:.{places}f})"
 
 
 class Rounded(NamedTuple):
@@ -56,8 +58,11 @@ class Table(NamedTuple):
 
     def footnote(self) -> str:
         note = "Monte Carlo standard errors in brackets."
-        if any(isinstance(cell, Estimated) and cell.failed for row in self.rows for cell in row):
-            return f"{note} [9 of 10]: only 9 of the 10 replications gave a value."
+        cells = [cell for row in self.rows for cell in row if isinstance(cell, Estimated)]
+        if any(cell.failed for cell in cells):
+            note += " [9 of 10]: only 9 of the 10 replications gave a value."
+        if any(math.isnan(cell.mcse) and math.isfinite(cell.estimate) for cell in cells):
+            note += " An estimate with none has too few replications for one."
         return note
 
     def texts(self) -> list[list[str]]:
@@ -67,8 +72,11 @@ class Table(NamedTuple):
         ]
 
     def numeric(self) -> list[bool]:
-        columns = zip(*self.rows, strict=True) if self.rows else [()] * len(self.header)
-        return [not any(isinstance(cell, str | bool) for cell in column) for column in columns]
+        """For each column, whether it has no text, and so is set flush right."""
+        return [
+            not any(isinstance(row[column], str | bool) for row in self.rows)
+            for column in range(len(self.header))
+        ]
 
     def aligned(self) -> str:
         rows = self._padded([self.header, *self.texts()])
@@ -76,7 +84,7 @@ class Table(NamedTuple):
         return "".join("  ".join(row).rstrip() + "\n" for row in [rows[0], rule, *rows[1:]])
 
     def markdown(self) -> str:
-        rows = self._padded([list(map(_markdown, row)) for row in [self.header, *self.texts()]])
+        rows = self._padded([list(map(as_markdown, row)) for row in [self.header, *self.texts()]])
         rule = [
             "-" * max(len(cell) - 1, 2) + (":" if right else "-")
             for cell, right in zip(rows[0], self.numeric(), strict=True)
@@ -88,14 +96,14 @@ class Table(NamedTuple):
         numeric = self.numeric()
         body = [
             [
-                _latex_number(cell) if right else _latex(cell)
+                as_latex_number(cell) if right else as_latex(cell)
                 for cell, right in zip(row, numeric, strict=True)
             ]
             for row in self.texts()
         ]
         header, *lines = (
             " & ".join(row) + r" \\"
-            for row in self._padded([list(map(_latex, self.header)), *body])
+            for row in self._padded([list(map(as_latex, self.header)), *body])
         )
         alignment = "".join("r" if right else "l" for right in numeric)
         parts = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *lines]
@@ -116,65 +124,19 @@ class Table(NamedTuple):
 
 
 def _csv_columns(name: str, cells: list[Any]) -> list[Sequence[Any]]:
-    if Estimated not in set(map(type, cells)):
+    """A column of estimates becomes several. Each starts with its heading."""
+    estimates = [cell for cell in cells if isinstance(cell, Estimated)]
+    if not estimates:
         return [[name, *cells]]
     fields = {name: "estimate", f"{name} mcse": "mcse"}
-    if any(cell and cell.failed for cell in cells):
+    if any(cell.failed for cell in estimates):
         fields |= {f"{name} replications": "replications", f"{name} failed": "failed"}
     return [
-        [key, *(cell and getattr(cell, field) for cell in cells)] for key, field in fields.items()
+        [heading, *(None if cell is None else getattr(cell, field) for cell in cells)]
+        for heading, field in fields.items()
     ]
 
 
 def _pad(text: str, width: int, right: bool) -> str:
     space = " " * (width - cell_len(text))
     return space + text if right else text + space
-
-
-def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-
-
-_LATEX: Mapping[str, str] = {
-    **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
-    **{symbol: f"{{{symbol}}}" for symbol in "[]*`"},  # These would join the command before.
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "\N{LESS-THAN OR EQUAL TO}": r"$\le$",
-    "\N{GREATER-THAN OR EQUAL TO}": r"$\ge$",
-    "\N{MINUS SIGN}": "$-$",
-    "\N{EN DASH}": "--",
-    "\N{EM DASH}": "---",
-    "\N{SCRIPT SMALL L}": r"$\ell$",
-}
-# Where Unicode's name for a letter is not LaTeX's
-_GREEK = {"LAMDA": "lambda", "OMICRON": "mathit{o}", "FINAL SIGMA": "varsigma"}
-
-
-def _greek(character: str) -> str | None:
-    if not ("α" <= character <= "ω" or character in "ΓΔΘΛΞΠΣΦΨΩ"):
-        return None
-    letter = unicodedata.name(character).partition("LETTER ")[2]
-    name = _GREEK.get(letter, letter.lower())
-    return f"$\\{name if character.islower() else name.capitalize()}$"
-
-
-def _latex(text: str) -> str:
-    """pdfLaTeX sets Latin letters; anything else that it would stop at becomes its code point."""
-
-    def escaped(character: str) -> str:
-        known = _LATEX.get(character) or _greek(character)
-        accented = unicodedata.normalize("NFD", character)[0].isascii() and ord(character) < 0x180
-        return known or (
-            character if accented or character in "ßøØæÆłŁ" else f"{{[U+{ord(character):04X}]}}"
-        )
-
-    return "".join(map(escaped, text))
-
-
-def _latex_number(text: str) -> str:
-    return re.sub(r"^-(?=\d)", "$-$", text)

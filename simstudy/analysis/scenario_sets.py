@@ -20,19 +20,22 @@ def accepted(wanted: Any, values: Collection[Any]) -> set[Any]:
     if isinstance(wanted, list):
         return {value for item in wanted for value in accepted(item, values)}
     if isinstance(wanted, dict):
-        low, high = check_condition(wanted).get("from", -math.inf), wanted.get("to", math.inf)
+        check_condition(wanted)
+        low, high = wanted.get("from", -math.inf), wanted.get("to", math.inf)
         inside = {value for value in values if _is_number(value) and low <= value <= high}
-        return inside | accepted([low, high], values)
+        return inside | accepted([low, high], values)  # An end may be a rounded value.
     if wanted in values:
         return {wanted}
     if _is_number(wanted):  # It may be written as a table shows it, or be a label such as 1.10.
-        numbers = {value: value if _is_number(value) else _as_number(value) for value in values}
-        return {
-            v for v, x in numbers.items() if math.isclose(wanted, x) or wanted == float(shown(x))
-        }
+        return {value for value in values if _is_written_as(wanted, value)}
     spelt = {str(value): value for value in values}
     found = names.match(wanted, spelt)
     return set() if found is None else {spelt[found]}
+
+
+def _is_written_as(wanted: float, value: Any) -> bool:
+    number = value if _is_number(value) else _as_number(value)
+    return math.isclose(wanted, number) or wanted == float(shown(number))
 
 
 def _as_number(label: Any) -> float:
@@ -70,17 +73,21 @@ def distinguishing(
     known = [name for name in axes if name in columns]
 
     def rank(name: str) -> tuple[int, ...]:
-        return name != "case", "_" in name, len(distinct(scenarios, name)), name not in ("n", "p")
+        """False sorts first: cases, then kinds before their options, then short axes."""
+        is_option = "_" in name
+        return name != "case", is_option, len(distinct(scenarios, name)), name not in ("n", "p")
 
     ranked = sorted(known, key=rank)
-    chosen = list(given)
-    groups = len(grouped(scenarios, chosen))
+    chosen: list[str] = []
+    groups = len(grouped(scenarios, given))
     for column in [*ranked, *columns]:
         if groups == len(scenarios):
             break
-        if (finer := len(grouped(scenarios, [*chosen, column]))) > groups:
-            chosen, groups = [*chosen, column], finer
-    return chosen[len(given) :]
+        finer = len(grouped(scenarios, [*given, *chosen, column]))
+        if finer > groups:
+            chosen.append(column)
+            groups = finer
+    return chosen
 
 
 def grouped(
@@ -104,7 +111,8 @@ def in_words(row: Setting, columns: Sequence[str], labels: Mapping[str, str] | N
     """Such as "parametric, C = 1.5". A name speaks for itself; a number needs its column."""
     labels, parts = labels or {}, []
     for column in columns:
-        if isinstance(value := row.get(column), str) and "_" not in column:
+        value = row.get(column)
+        if isinstance(value, str) and "_" not in column:
             parts.append(labels.get(value, value))
         elif value is not None:
             parts.append(f"{labels.get(column, column)} = {shown(value)}")
@@ -127,7 +135,8 @@ def describe_subset(scenarios: Sequence[Setting], chosen: set[str], axes: Sequen
             continue
         spans = "" if along is None else f"{along} {_spans(rows, along, chosen)}"
         parts.append(": ".join(filter(None, [in_words(rows[0], others), spans])))
-    return ("; " if along else ", ").join(parts)
+    separator = "; " if along else ", "
+    return separator.join(parts)
 
 
 def _spans(rows: list[Setting], along: str, chosen: set[str]) -> str:

@@ -29,6 +29,10 @@ class Estimate(NamedTuple):
     replications: int
     failed: int  # Stored replications that gave no value
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.scenario, self.estimator, self.measure
+
 
 class Incident(NamedTuple):
     """A fit that failed, or that gave a warning."""
@@ -43,17 +47,24 @@ class Incident(NamedTuple):
 class Summary:
     estimates: list[Estimate] = field(default_factory=list)
     value_types: dict[str, ValueType] = field(default_factory=dict)  # Of each measure
-    failures: list[Incident] = field(default_factory=list)  # The first few
+    failures: list[Incident] = field(default_factory=list)  # The first few only
     failed_by: dict[str, int] = field(default_factory=dict)  # How many, by estimator
     warnings: list[Incident] = field(default_factory=list)  # The first of each estimator
     warned_by: dict[str, int] = field(default_factory=dict)
-    stored: int = 0  # Rows
-    wanted: int = 0
+    stored: int = 0  # Rows that the folder holds
+    wanted: int = 0  # Rows that the latest run asked for
     astray: list[str] = field(default_factory=list)  # Scenarios whose sigma_hat is often far off
 
     @property
     def failed(self) -> int:
         return sum(self.failed_by.values())
+
+    def measures(self) -> list[str]:
+        return list(dict.fromkeys(row.measure for row in self.estimates))
+
+    def is_whole(self, measure: str) -> bool:
+        """Whether it is a count or an event."""
+        return self.value_types.get(measure, "number") != "number"
 
 
 class _Column(NamedTuple):
@@ -76,7 +87,7 @@ class _Tally:
         count = Cells(manifest, table).count
         self.moments: dict[str, Moments] = defaultdict(lambda: Moments(count))
         self.rows, self.errors, self.astray = np.zeros((3, count), np.int64)
-        sigmas = np.array([truth["sigma"] for truth in manifest.truth], float)  # NaN if unknown
+        sigmas = np.array([truth.get("sigma") for truth in manifest.truth], float)  # NaN if unknown
         self.sigmas = sigmas.repeat(len(self.labels))
 
     def add(self, window: Window) -> None:
@@ -111,7 +122,8 @@ class _Tally:
 
     def _note_warnings(self, window: Window) -> None:
         warned = self._count(window, window.rows["warning"].codes >= 0, self.summary.warned_by)
-        firsts = np.unique(window.rows[CELL][warned] % len(self.labels), return_index=True)[1]
+        estimators = window.rows[CELL][warned] % len(self.labels)
+        _, firsts = np.unique(estimators, return_index=True)
         known = {incident.estimator for incident in self.summary.warnings}
         incidents = [self._incident(window, "warning", row) for row in warned[firsts]]
         self.summary.warnings += [one for one in incidents if one.estimator not in known]
@@ -135,12 +147,13 @@ class _Tally:
         columns = self._columns(pooled, order)
         for cell, stored in enumerate(self.rows.tolist()):
             all_failed = self.errors[cell] == stored and self.labels != [""]
+            scenario_id, estimator = self._names(cell)
             for name, (estimates, errors, counts) in columns.items():
-                if counts[cell] or (stored and (all_failed or self._is_void(name, counts, cell))):
-                    figures = estimates[cell], errors[cell], counts[cell], stored - counts[cell]
-                    self.summary.estimates.append(
-                        Estimate._make((*self._names(cell), name, *figures))
-                    )
+                count = counts[cell]
+                # With no values there is still a row, if that is news: it counts what is missing.
+                if count or (stored and (all_failed or self._is_void(name, counts, cell))):
+                    figures = estimates[cell], errors[cell], count, stored - count
+                    self.summary.estimates.append(Estimate(scenario_id, estimator, name, *figures))
         self.summary.stored += int(self.rows.sum())
         self.summary.wanted += len(self.rows) * self.manifest.replications
         for cell in np.flatnonzero(self.astray > 0.1 * self.rows).tolist():
@@ -153,7 +166,7 @@ class _Tally:
         columns, spreads = {}, {}
         for name in dict.fromkeys([*order, *sorted(self.moments)]):
             if moments := self.moments.get(name):
-                is_whole = self.summary.value_types[name] != "number"
+                is_whole = self.summary.is_whole(name)
                 columns[name] = _Column.of(moments.mean, moments.mcse(is_whole), moments.count)
                 kind = kind_of(name, self.manifest.definitions)
                 if kind and kind.shows_sd:
@@ -167,12 +180,14 @@ class _Tally:
 
     def _is_void(self, measure: str, counts: list[int], cell: int) -> bool:
         """Whether the config asks for a measure that has no value at all in this scenario."""
-        definitions, (scenario, label) = self.manifest.definitions, divmod(cell, len(self.labels))
+        definitions = self.manifest.definitions
+        scenario = cell // len(self.labels)
         asked = definitions["measures"].get(measure) or definitions["diagnostics"].get(measure)
         case = self.manifest.scenarios[scenario]["case"]
         if not asked or case not in asked.get("cases", [case]):
             return False
-        return not any(counts[cell - label : cell - label + len(self.labels)])
+        first_cell = scenario * len(self.labels)
+        return not any(counts[first_cell : first_cell + len(self.labels)])
 
     def _by_cell(self, cells: Ints) -> Ints:
         return np.bincount(cells, minlength=len(self.rows))

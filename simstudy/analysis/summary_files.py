@@ -24,13 +24,16 @@ def finalise(folder: Folder, manifest: Manifest, summary: Summary) -> None:
 
 def _summary_text(manifest: Manifest, summary: Summary) -> str:
     """Most of each line is its scenario's settings, which are written out once."""
-    cells = list(dict.fromkeys(row[:2] for row in summary.estimates))
+    cells = list(dict.fromkeys((row.scenario, row.estimator) for row in summary.estimates))
     places = {name: place for place, name in enumerate(manifest.ids)}
     rows = [manifest.settings_of(places[scenario], label) for scenario, label in cells]
     header, *lines = csv_lines(manifest.settings_columns(rows))
     settings = dict(zip(cells, lines, strict=True))
-    starts = [header, *(settings[row[:2]] for row in summary.estimates)]
-    _, *figures = zip(Estimate._fields, *summary.estimates, strict=True)
-    return "".join(
-        f"{start},{end}\n" for start, end in zip(starts, csv_lines(figures), strict=True)
-    )
+    starts = [header, *(settings[row.scenario, row.estimator] for row in summary.estimates)]
+    columns = [
+        [name, *(getattr(row, name) for row in summary.estimates)]
+        for name in Estimate._fields
+        if name != "scenario"  # It is among the settings.
+    ]
+    ends = csv_lines(columns)
+    return "".join(f"{start},{end}\n" for start, end in zip(starts, ends, strict=True))

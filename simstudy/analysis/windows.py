@@ -19,7 +19,7 @@ _NOT_MEASURES = ("replication", CELL, "offset")
 class Window(NamedTuple):
     """A span of replications of one table."""
 
-    number: int
+    number: int  # It starts at replication number * shape[0].
     rows: Rows
     shape: tuple[int, int]  # Replications by cells
     places: Ints  # Of each row, in a matrix of that shape
@@ -41,7 +41,8 @@ def table_windows(
 ) -> Iterator[Window]:
     cells = Cells(manifest, table)
     span = span or window_span(cells)
-    for rows in windows(folder, manifest, table, span, () if coefficients else ("support", "coef")):
+    skipped = () if coefficients else ("support", "coef")
+    for rows in windows(folder, manifest, table, span, skipped):
         places = rows["replication"] % span * cells.count + rows[CELL]
         yield Window(int(rows["replication"][0]) // span, rows, (span, cells.count), places)
 

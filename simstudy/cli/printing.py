@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 
 def _wrapped(text: str, indent: int, lead: str = "") -> str:
-    width = min(max(shutil.get_terminal_size((100, 24)).columns, 60), 110)
+    terminal = shutil.get_terminal_size(fallback=(100, 24))
+    width = min(max(terminal.columns, 60), 110)
     return textwrap.fill(
         text, width, initial_indent=lead.ljust(indent), subsequent_indent=" " * indent
     )
@@ -56,6 +57,7 @@ def finished(study: Results, seconds: float, options: RunOptions, table: bool) -
 
 def forecasts(found: Sequence[Forecast]) -> None:
     for one in found:
+        disk_decimals = 0 if one.disk > 1e7 else 2
         lines = {
             "scenarios": f"{one.scenarios:,}",
             "estimators": f"{one.estimators:,}",
@@ -65,9 +67,11 @@ def forecasts(found: Sequence[Forecast]) -> None:
             "to do": f"{one.to_do:,}",
             "time": f"about {durations.in_words(one.seconds)} on {counted(one.jobs, 'worker')}",
             "memory": f"about {one.memory / 1e6:,.0f} MB per worker",
-            "disk": f"about {one.disk / 1e6:,.{0 if one.disk > 1e7 else 2}f} MB more",
+            "disk": f"about {one.disk / 1e6:,.{disk_decimals}f} MB more",
         }
-        print(one.name, *(f"  {name:<16}{value}" for name, value in lines.items()), sep="\n")
+        print(one.name)
+        for name, value in lines.items():
+            print(f"  {name:<16}{value}")
 
 
 def verdicts(name: str, found: Sequence[Verdict]) -> None:
@@ -76,22 +80,27 @@ def verdicts(name: str, found: Sequence[Verdict]) -> None:
         return
     print(f"\n{name}\n{'-' * len(name)}")
     for verdict in found:
-        source = f" [{verdict.source}]" * bool(verdict.source)
+        source = f" [{verdict.source}]" if verdict.source else ""
         print(_wrapped(verdict.claim + source, 11, verdict.verdict))
         for detail in verdict.details():
             print(_wrapped(detail, 13))
 
 
 def replayed(table: Table) -> bool:
-    """Returns whether anything failed."""
-    numbers = table.header.index("warning") if "warning" in table.header else -1
-    shown = table._replace(
-        header=table.header[:numbers], rows=[row[:numbers] for row in table.rows]
+    """Print the numbers as a table, and then the messages. Returns whether anything failed."""
+    # The last column is `error`, after `warning` if there is one.
+    first_message = table.header.index("warning" if "warning" in table.header else "error")
+    numbers = table._replace(
+        header=table.header[:first_message], rows=[row[:first_message] for row in table.rows]
     )
-    print(shown.aligned(), end="", flush=True)
+    print(numbers.aligned(), end="", flush=True)
     for row in table.rows:
-        say(*(f"\n{row[0]}: {text}" for text in row[numbers:] if text))
-    return any(row[-1] and not row[-1].startswith(UNDEFINED) for row in table.rows)
+        estimator = row[0]
+        for message in row[first_message:]:
+            if message:
+                say(f"\n{estimator}: {message}")
+    errors = [row[-1] for row in table.rows if row[-1]]
+    return any(not error.startswith(UNDEFINED) for error in errors)
 
 
 def fits(fitted: TableFits, style: str) -> None:

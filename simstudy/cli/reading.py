@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _open(studies: list[str] | None, results: Path) -> "list[Results]":
-    from simstudy.api.results import load, load_all
+    from simstudy.api.result_folders import load, load_all
 
     opened = [load(study, results) for study in studies] if studies else load_all(results)
     for study in opened:
@@ -40,23 +40,25 @@ def plot(
     results: ResultsFolder = Path("results"),
     figures: FiguresFolder = Path("figures"),
 ) -> None:
-    """Draw studies' figures.
+    """Draw studies' figures. Given a YAML config, draw those that it has now, with no run.
 
     \b
-    Example:
+    Examples:
       simstudy plot bc-toeplitz --format png,svg
+      simstudy plot mine.yaml
     """
-    from simstudy.api.results import plot_all
+    from simstudy.api.parallel_plots import plot_all
 
     printing.written(plot_all(_open(studies, results), figures, formats, only or ()))
 
 
 def check(studies: Studies = None, results: ResultsFolder = Path("results")) -> None:
-    """Give each claim a verdict, and write claims.csv.
+    """Give each claim a verdict, and write claims.csv. A YAML config gives the claims it has now.
 
     \b
-    Example:
+    Examples:
       simstudy check yy-examples
+      simstudy check mine.yaml
     """
     for study in _open(studies, results):
         printing.verdicts(study.name, study.check())
@@ -69,7 +71,11 @@ def summary(
     ] = "table",
     measure: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Measures to show. Repeatable, or with commas."),
+        typer.Option(
+            metavar="NAME",
+            help="Measures to show. Repeatable, or with commas. A bare name is its mean; "
+            "or write median(NAME), quantile(NAME, 0.9), sd(NAME) or rms(NAME).",
+        ),
     ] = None,
     where: Annotated[
         list[str] | None,
@@ -79,6 +85,10 @@ def summary(
         str | None,
         typer.Option(metavar="LABEL", help="Show paired differences from this estimator."),
     ] = None,
+    over: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="Show paired ratios to this estimator."),
+    ] = None,
     results: ResultsFolder = Path("results"),
 ) -> None:
     """Print estimates with their Monte Carlo standard errors.
@@ -87,17 +97,32 @@ def summary(
     Examples:
       simstudy summary bc-toeplitz --where C=1
       simstudy summary bc-toeplitz --measure risk --against lasso --format latex
+      simstudy summary bc-toeplitz --measure "median(risk)" --over oracle
     """
-    from simstudy.api.results import read_where
+    from simstudy.api.where_options import read_where
 
     style = choose("format", style, ["table", "csv", "markdown", "latex"])
-    measures = [name for text in measure or () for name in text.split(",")]
     (opened,) = _open([study], results)
-    table = opened.table(measures, read_where(where or ()), against, long=style == "csv")
-    print(getattr(table, "aligned" if style == "table" else style)(), end="")
+    conditions = read_where(where or ())
+    table = opened.table(measure or (), conditions, against, long=style == "csv", over=over)
+    writers = {
+        "table": table.aligned,
+        "csv": table.csv,
+        "markdown": table.markdown,
+        "latex": table.latex,
+    }
+    print(writers[style](), end="")
     if style == "table":
-        lead = f"Each estimator minus {against}, on the same data. " if against else ""
-        say(f"{lead}{table.footnote()}", opened.rules_note())
+        say(_comparison_in_words(against, over) + table.footnote(), opened.rules_note())
+
+
+def _comparison_in_words(against: str | None, over: str | None) -> str:
+    steps = []
+    if against:
+        steps.append(f"minus {against}")
+    if over:
+        steps.append(f"divided by {over}")
+    return f"Each estimator {', then '.join(steps)}, on the same data. " if steps else ""
 
 
 def report(
@@ -116,7 +141,8 @@ def report(
     Example:
       simstudy report bc-toeplitz
     """
-    printing.written([_open([study], results)[0].report(output)])
+    (opened,) = _open([study], results)
+    printing.written([opened.report(output)])
 
 
 def replay(
@@ -134,7 +160,7 @@ def replay(
     Example:
       simstudy replay mine --scenario s3fa41c09b2e --replication 17 --export case.npz
     """
-    from simstudy.api.results import load
+    from simstudy.api.result_folders import load
 
     faulthandler.enable()  # A crash then shows where it happened.
     opened = load(study, results)
@@ -160,5 +186,6 @@ def export(
     Example:
       simstudy export bc-toeplitz fits.csv
     """
-    _open([study], results)[0].export(file, table)
+    (opened,) = _open([study], results)
+    opened.export(file, table)
     printing.written([file])

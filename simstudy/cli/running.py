@@ -132,7 +132,7 @@ def reproduce(
         from simstudy.api.catalogue import paper_studies
 
         studies = _execute(command, paper_studies(), options, context, tables=False)
-    from simstudy.api.results import plot_all
+    from simstudy.api.parallel_plots import plot_all
 
     try:
         printing.written(plot_all(studies, figures, formats, jobs=jobs))
@@ -155,7 +155,7 @@ def merge(
     Example:
       simstudy merge results/mine shard1/mine shard2/mine
     """
-    from simstudy.api.results import merge
+    from simstudy.api.result_folders import merge
 
     merged = merge(out, studies, results)
     say(f"Merged into {merged.path}: {merged.totals.stored:,} rows.", *merged.caveats())

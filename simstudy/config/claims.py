@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from simstudy.config.conditions import Reference, Where
+from simstudy.config.conditions import Mention, Where, mentions_in
 from simstudy.core.component import Options, listed
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.formulas import evaluate
@@ -46,6 +46,7 @@ class Claim(Options):
     by: str | None = None  # A verdict for each value of this setting
     measure: tuple[str, ...] = Field(min_length=1)
     estimator: tuple[str, ...] = ()
+    over: str | None = None  # The estimator whose values divide those of both sides
     minus: Quantity | None = None
     less_than: tuple[Any, ...] = ()
     above: tuple[Any, ...] = ()
@@ -61,12 +62,14 @@ class Claim(Options):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if sum(map(bool, (self.less_than, self.above, self.close_to))) != 1:
+        relations = [sides for sides in (self.less_than, self.above, self.close_to) if sides]
+        if len(relations) != 1:
             raise InputError("needs exactly one of `less_than`, `above` and `close_to`")
         if self.close_to and (self.ratio < 1 or (self.ratio == 1 and self.margin == 0)):
             raise OptionError("close_to", "needs a `margin`, or a `ratio` above 1")
-        named = {term.measure in POOLED for term in self._terms() if term.measure}
-        if named and len(named | {measure in POOLED for measure in self.measure}) > 1:
+        of_sides = [term.measure for term in self._terms() if term.measure]
+        are_biases = [measure in POOLED for measure in (*self.measure, *of_sides)]
+        if of_sides and any(are_biases) and not all(are_biases):
             raise OptionError("measure", "a bias can be compared only with another bias")
         return self
 
@@ -78,12 +81,19 @@ class Claim(Options):
         sides = [side for side in (self.minus, *self.others) if isinstance(side, Quantity)]
         return [term for side in sides for _, term in side.terms()]
 
-    def references(self) -> Iterator[Reference]:
-        yield from (("measure", "measure", name) for name in self.measure)
-        yield from (("estimator", "estimator", name) for name in self.estimator)
-        yield from (("where", "column", name) for name in self.where)
-        yield from (("by", "column", name) for name in listed(self.by))
+    def mentions(self) -> Iterator[Mention]:
+        is_divided = bool(self.over)
+        for name in self.measure:
+            yield Mention("measure", "measure", name, is_divided)
+        yield from mentions_in(self, "estimator", ["estimator"])
+        yield from mentions_in(self, "baseline", ["over"])
+        yield from mentions_in(self, "column", ["by"])
+        for name in self.where:
+            yield Mention("where", "column", name)
         for term in self._terms():
-            yield from (("", "measure", name) for name in listed(term.measure))
-            yield from (("", "estimator", name) for name in listed(term.estimator))
-            yield from (("", "column", name) for name in (*term.at, *listed(term.setting)))
+            if term.measure:
+                yield Mention("", "measure", term.measure, is_divided)
+            if term.estimator:
+                yield Mention("", "estimator", term.estimator)
+            for name in (*term.at, *listed(term.setting)):
+                yield Mention("", "column", name)

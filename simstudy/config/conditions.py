@@ -1,9 +1,11 @@
 """How figures and claims refer to a study's scenarios, estimators and measures."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator
 
+from simstudy.core.component import Options, listed
 from simstudy.core.errors import InputError
 
 
@@ -19,4 +21,21 @@ def check_condition(wanted: Any) -> Any:
 
 
 Where = dict[str, Annotated[Any, AfterValidator(check_condition)]]
-Reference = tuple[str, str, str]  # (option, "measure" | "estimator" | "column", name)
+NameKind = Literal["column", "estimator", "baseline", "measure"]  # A baseline is named by `over`.
+
+
+class Mention(NamedTuple):
+    """A name that a figure or claim uses, and that the study must therefore have."""
+
+    option: str  # Where it is written
+    what: NameKind
+    name: str
+    is_divided: bool = False  # A measure under `over`
+    is_spread: bool = False  # A measure whose values are drawn, as in a histogram
+
+
+def mentions_in(item: Options, what: NameKind, options: list[str]) -> Iterator[Mention]:
+    """The names in these options, each of which holds one name, several or none."""
+    for option in options:
+        for name in listed(getattr(item, option)):
+            yield Mention(option, what, name)

@@ -1,13 +1,23 @@
 """What a config says about its figures. A results folder keeps these as they are."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from simstudy.config.conditions import Reference, Where
+from simstudy.config.conditions import Mention, Where, mentions_in
 from simstudy.core.component import Options, listed
-from simstudy.core.names import check_file_name
+from simstudy.core.errors import OptionError
+from simstudy.core.names import check_file_name, listing, match
+
+KINDS_OF_SPREAD = ("histogram", "box")  # These show a measure's values, not a statistic of them.
+_KINDS_THAT_TAKE = {
+    "y": ("heatmap",),
+    "normal": KINDS_OF_SPREAD,
+    "bins": ("histogram",),
+    "reference": ("curves", "heatmap", *KINDS_OF_SPREAD),
+    "over": ("curves", "table", "heatmap", *KINDS_OF_SPREAD),
+}
 
 
 class Panel(Options):
@@ -15,22 +25,28 @@ class Panel(Options):
 
     title: str | None = None
     x: str | None = None
+    y: str | None = None  # A heat map's second setting
     measures: tuple[str, ...] = ()
     estimators: tuple[str, ...] = ()
+    over: str | None = None  # The estimator whose values divide the others'
     where: Where = {}
     ylabel: str | None = None
     scale: Literal["auto", "linear", "log", "probability"] = "auto"
+    reference: tuple[float, ...] = ()  # Values of the measure to draw a line at
+    normal: bool = False  # Add the normal curve with the values' mean and SD.
+    bins: int | None = Field(None, ge=1, le=500)
 
-    def references(self) -> Iterator[Reference]:
-        yield from (("measures", "measure", name) for name in self.measures)
-        yield from (("estimators", "estimator", name) for name in self.estimators)
-        yield from (("where", "column", name) for name in self.where)
-        yield from (("x", "column", name) for name in listed(self.x))
+    def mentions(self) -> Iterator[Mention]:
+        yield from mentions_in(self, "estimator", ["estimators"])
+        yield from mentions_in(self, "baseline", ["over"])
+        yield from mentions_in(self, "column", ["x", "y"])
+        for name in self.where:
+            yield Mention("where", "column", name)
 
 
-class Figure(Panel):
+class FigureSpec(Panel):
     name: str | None = None
-    kind: Literal["curves", "paths", "table"] = "curves"
+    kind: Literal["curves", "paths", "table", "heatmap", "histogram", "box"] = "curves"
     columns: tuple[str, ...] = ()  # A column of panels for each value of these settings
     rows: tuple[str, ...] = ()
     panels: tuple[Panel, ...] = ()
@@ -52,9 +68,35 @@ class Figure(Panel):
             for item in listed(value)
         ]
 
-    def references(self) -> Iterator[Reference]:
-        yield from super().references()
-        for option in ("columns", "rows", "show"):
-            yield from ((option, "column", name) for name in getattr(self, option))
-        for panel in self.panels:
-            yield from (("panels", *reference[1:]) for reference in panel.references())
+    @model_validator(mode="after")
+    def _options_suit_the_kind(self) -> Self:
+        for panel in self.own_panels() or [self]:
+            for option, kinds in _KINDS_THAT_TAKE.items():
+                if getattr(panel, option) and self.kind not in kinds:
+                    raise OptionError(option, f"is for the kinds {listing(kinds)}, not {self.kind}")
+            if panel.x and panel.y and match(panel.x, [panel.y]):
+                raise OptionError("y", "must be another setting than `x`")
+            if self.kind == "histogram" and panel.x:
+                raise OptionError("x", "a histogram has its measure along x; use `columns`")
+        return self
+
+    def own_panels(self) -> "list[FigureSpec]":
+        """Each of `panels`, with what it leaves unset filled in. Both `where`s apply to it."""
+        return [
+            self.model_copy(update=panel.model_dump(exclude_unset=True) | {"title": panel.title})
+            for panel in self.panels
+        ]
+
+    def mentions(self) -> Iterator[Mention]:
+        yield from super().mentions()
+        yield from mentions_in(self, "column", ["columns", "rows", "show"])
+        yield from self._measure_mentions("measures")
+        for panel, filled_in in zip(self.panels, self.own_panels(), strict=True):
+            for mention in panel.mentions():
+                yield mention._replace(option="panels")
+            yield from filled_in._measure_mentions("panels")
+
+    def _measure_mentions(self, option: str) -> Iterator[Mention]:
+        is_spread = self.kind in KINDS_OF_SPREAD
+        for name in self.measures:
+            yield Mention(option, "measure", name, is_divided=bool(self.over), is_spread=is_spread)

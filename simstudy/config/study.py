@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from simstudy.config import axes
 from simstudy.config.claims import Claim
-from simstudy.config.figures import Figure
+from simstudy.config.figures import FigureSpec
 from simstudy.config.grid import Grid, Point
 from simstudy.config.inheritance import ConfigSource, read_config
 from simstudy.config.labelled_lists import Entry, read_entries, read_label
@@ -63,7 +63,7 @@ class Study:
     timeout: float | None  # Seconds for one call of a user's code
     scenarios: tuple[Scenario, ...]
     axes: tuple[str, ...]
-    figures: tuple[Figure, ...]
+    figures: tuple[FigureSpec, ...]
     claims: tuple[Claim, ...]
     definitions: dict[str, dict[str, Any]]  # What stored rows depend on, beyond their scenario
     config: dict[str, Any]  # As written, with the overrides applied

@@ -19,34 +19,41 @@ _SETTINGS = {
     "intercept": "Intercept",
     "standardize": "Columns standardised",
 }
-_COMPONENTS = ("design", "model", "noise", "penalty")
+_COMPONENTS = ("data", "design", "model", "noise", "penalty")
 
 
 def overview(manifest: Manifest) -> str:
-    fitted = f" and fits {counted(len(manifest.estimators), 'estimator')} to each" * bool(
-        manifest.estimators
-    )
-    return (
+    has_own_data = any(row.get("data") is not None for row in manifest.scenarios)
+    origin = "as described below" if has_own_data else "from y = Xθ + ε"
+    text = (
         f"The study has {counted(len(manifest.scenarios), 'scenario')}. In each it draws "
-        f"{counted(manifest.replications, 'data set')} from y = Xθ + ε "
-        f"(seed {manifest.seed}){fitted}. Scenarios with the same design and size share X and the "
-        "noise, so comparisons are paired."
+        f"{counted(manifest.replications, 'data set')} {origin} (seed {manifest.seed})"
+    )
+    if manifest.estimators:
+        text += f" and fits {counted(len(manifest.estimators), 'estimator')} to each"
+    if has_own_data:
+        return f"{text}. Estimators see the same data sets, so comparisons are paired."
+    return (
+        f"{text}. Scenarios with the same design and size share X and the noise, so comparisons "
+        "are paired."
     )
 
 
 def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
     """A heading, and a sentence or two, for each setting, estimator and measure."""
-    scenarios, rows = manifest.scenarios, []
+    rows = []
     for name in manifest.settings:
+        scenarios = [row for row in manifest.scenarios if row.get(name) is not None]
+        family, _, _ = name.partition("_")
         if name == "penalty":
             rows.append(("Penalty", _rules(manifest)))
+        elif not scenarios:
+            continue
         elif name in _COMPONENTS:
             groups = scenario_sets.grouped(scenarios, [name]).values()
             rows.append((name.capitalize(), [_component(name, group) for group in groups]))
-        elif name.partition("_")[0] not in (*_COMPONENTS, "scenario") and (
-            values := _values(scenarios, name)
-        ):
-            rows.append((_SETTINGS.get(name, name), [values]))
+        elif family not in (*_COMPONENTS, "scenario"):  # A component's sentence has its options.
+            rows.append((_SETTINGS.get(name, name), [_values(scenarios, name)]))
     listed = {
         "estimator": manifest.estimators,
         "measure": manifest.definitions["measures"],
@@ -68,8 +75,8 @@ def _rules(manifest: Manifest) -> list[str]:
         if kind and kind.default_rule is None:
             continue
         rows = [row | manifest.rules.get(label, {}) for row in manifest.scenarios]
-        for name, group in scenario_sets.grouped(rows, ["penalty"]).items():
-            if name[0] in FAMILIES["penalty"].kinds:
+        for (rule,), group in scenario_sets.grouped(rows, ["penalty"]).items():
+            if rule in FAMILIES["penalty"].kinds:
                 users.setdefault(_component("penalty", group), []).append(label)
     if len(users) > 1 and manifest.rules:
         return [f"For {listing(labels, 12)}: {rule}" for rule, labels in users.items()]
@@ -83,16 +90,22 @@ def _values(scenarios: Sequence[Setting], column: str) -> str:
     return listing(list(map(shown, values)), 20)
 
 
+def _built_in(family: str, kind: str) -> Any:
+    """The class behind a kind; None for the user's own code."""
+    base = FAMILIES.get(family)
+    return base.kinds.get(kind) if base else None
+
+
 def _component(family: str, scenarios: Sequence[Setting]) -> str:
     first = scenarios[0]
     columns = [name for name in first if name.startswith(f"{family}_")]
     options = {name.partition("_")[2]: _values(scenarios, name) for name in columns}
-    kind = FAMILIES[family].kinds.get(first[family])
-    if family == "noise" and kind:  # Its defaults say nothing.
+    kind = _built_in(family, first[family])
+    if family == "noise" and kind:  # Most of its options are switched off by default.
         options = {
             key: text
             for key, text in options.items()
-            if text != shown(kind.model_fields[key].default)
+            if text and text != shown(kind.model_fields[key].default)
         }
     return _sentence(family, first[family], {"kind": first[family], **options})
 
@@ -106,7 +119,7 @@ def _option(value: Any) -> str:
 
 
 def _sentence(family: str, label: str, definition: dict[str, Any]) -> str:
-    kind = FAMILIES[family].kinds.get(definition["kind"])
+    kind = _built_in(family, definition["kind"])
     meaning = (
         kind.__doc__.splitlines()[0] if kind else f"The user's own code, {definition['kind']}."
     )

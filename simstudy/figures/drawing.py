@@ -5,21 +5,30 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import Figure
 
-from simstudy.config.figures import Figure
+from simstudy.config.figures import FigureSpec
 from simstudy.core import names
 from simstudy.core.errors import InputError
+from simstudy.figures.boxes import draw_boxes
 from simstudy.figures.curves import draw_curves
+from simstudy.figures.figure_list import figures_of
+from simstudy.figures.heatmaps import draw_heatmaps
+from simstudy.figures.histograms import draw_histograms
 from simstudy.figures.lasso_paths import draw_paths
-from simstudy.figures.layout import figures_of
 from simstudy.figures.source import Source
-from simstudy.figures.style import styled
+from simstudy.figures.style import lay_out, styled
 from simstudy.figures.table import draw_table, table_of
 from simstudy.store.files import write_file
 
-_DRAW = {"curves": draw_curves, "paths": draw_paths, "table": draw_table}
+_DRAW = {
+    "curves": draw_curves,
+    "paths": draw_paths,
+    "table": draw_table,
+    "heatmap": draw_heatmaps,
+    "histogram": draw_histograms,
+    "box": draw_boxes,
+}
 # With no dates or versions in them, the same results give the same files.
 _FORMATS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 4}},
@@ -28,27 +37,25 @@ _FORMATS: dict[str, dict[str, Any]] = {
 }
 
 
-def drawn_figures(source: Source, only: Sequence[str] = ()) -> Iterator[tuple[Figure, Canvas]]:
+def drawn_figures(source: Source, only: Sequence[str] = ()) -> Iterator[tuple[FigureSpec, Figure]]:
     """Each figure that this run has something to show in. Call it inside `styled`."""
     figures = figures_of(source)
-    wanted = [names.choose("figure", name, [str(f.name) for f in figures]) for name in only]
+    if only:
+        known = [str(figure.name) for figure in figures]
+        wanted = [names.choose("figure", name, known) for name in only]
+        figures = [figure for figure in figures if figure.name in wanted]
     for figure in figures:
-        if (not only or figure.name in wanted) and (canvas := _DRAW[figure.kind](source, figure)):
-            if title := "\n".join(filter(None, [figure.title, source.partial])):
-                canvas.suptitle(title)
-            yield figure, _laid_out(canvas)
+        canvas = _DRAW[figure.kind](source, figure)
+        if canvas is None:
+            continue
+        if title := "\n".join(filter(None, [figure.title, source.partial])):
+            canvas.suptitle(title)
+        lay_out(canvas)
+        canvas.set_layout_engine(None)  # Or it would be laid out again for every format.
+        yield figure, canvas
 
 
-def _laid_out(canvas: Canvas) -> Canvas:
-    """Lay it out once, not again for every format."""
-    FigureCanvasAgg(canvas)
-    if engine := canvas.get_layout_engine():
-        engine.execute(canvas)
-        canvas.set_layout_engine(None)
-    return canvas
-
-
-def rendered(canvas: Canvas, extension: str) -> bytes:
+def rendered(canvas: Figure, extension: str) -> bytes:
     content = io.BytesIO()
     canvas.savefig(content, format=extension, **_FORMATS[extension])
     return content.getvalue()
@@ -59,7 +66,7 @@ def save_figures(
 ) -> list[Path]:
     formats = formats.split(",") if isinstance(formats, str) else formats
     formats = [names.choose("format", name.lstrip("."), _FORMATS) for name in formats]
-    if not source.estimates:
+    if not source.means:
         raise InputError(f"{source.manifest.name} has no results to draw yet; run it first")
     paths = []
     with styled():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -14,7 +14,7 @@ from simstudy.analysis import scenario_sets
 from simstudy.analysis.bias import theta_of
 from simstudy.analysis.printed_tables import Estimated
 from simstudy.arrays import Floats
-from simstudy.config.figures import Figure
+from simstudy.config.figures import FigureSpec
 from simstudy.figures import style
 from simstudy.figures.source import Source, present, short_labels
 from simstudy.store.reading import CELL, windows
@@ -24,7 +24,7 @@ _MOST_PANELS, _MOST_LABELS = 12, 15
 _SMALLEST_SHOWN = 1e-3  # As a share of the largest penalty
 
 
-def draw_paths(source: Source, figure: Figure) -> Canvas | None:
+def draw_paths(source: Source, figure: FigureSpec) -> Figure | None:
     manifest = source.manifest
     stored = next(windows(source.folder, manifest, "paths", 1), None)
     scenarios = scenario_sets.matching(manifest.scenarios, figure.where)[:_MOST_PANELS]
@@ -34,10 +34,8 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
         return None
     across = min(figure.across, len(numbers))
     canvas, all_axes = style.canvas(math.ceil(len(numbers) / across), across, 2.5)
-    columns, directions = (
-        scenario_sets.distinguishing(scenarios, manifest.axes),
-        source.folder.directions(),
-    )
+    columns = scenario_sets.distinguishing(scenarios, manifest.axes)
+    directions = source.folder.directions()
     for index, (axes, number) in enumerate(zip(all_axes, numbers, strict=False)):
         row, path = manifest.scenarios[number], select(stored, stored[CELL] == number)
         _draw(
@@ -48,14 +46,16 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
         )
         lines = [scenario_sets.in_words(row, columns, short_labels(figure))]
         for measure in present(figure.measures or ["recoverable"], manifest.diagnostics):
-            if found := source.estimates.get((row["scenario"], "", measure)):
+            if found := source.means.get((row["scenario"], "", measure)):
                 value = Estimated(found.estimate, found.mcse)
                 lines.append(
                     f"{source.heading(figure, measure)} = {value}, {found.replications:,} data sets"
                 )
         axes.set_title("\n".join(filter(None, lines)))
-        axes.set_xlabel("Penalty λ" * (index + across >= len(numbers)))
-        axes.set_ylabel("Coefficient" * (index % across == 0))
+        if index + across >= len(numbers):  # No panel is below this one.
+            axes.set_xlabel("Penalty λ")
+        if index % across == 0:
+            axes.set_ylabel("Coefficient")
     for axes in all_axes[len(numbers) :]:
         axes.remove()
     key = {
@@ -70,35 +70,39 @@ def draw_paths(source: Source, figure: Figure) -> Canvas | None:
 
 def right_stretches(lams: Floats, coefs: Floats, theta: Floats) -> list[tuple[float, float]]:
     """The ranges of the penalty over which every sign is right."""
-    right = (np.sign(coefs[1:] + coefs[:-1]) == np.sign(theta)).all(axis=1)
+    between_knots = (coefs[1:] + coefs[:-1]) / 2
+    right = (np.sign(between_knots) == np.sign(theta)).all(axis=1)
     return [(lams[knot + 1], lams[knot]) for knot in np.flatnonzero(right)]
 
 
 def _draw(axes: Axes, lams: Floats, coefs: Floats, theta: Floats) -> None:
     top = lams[0] or 1.0
-    low = min(
-        top * _SMALLEST_SHOWN, *(high / 3 for _, high in right_stretches(lams, coefs, theta)), top
-    )
+    stretches = right_stretches(lams, coefs, theta)
+    # The axis goes on far enough to show each stretch.
+    low = min([top * _SMALLEST_SHOWN, *(high / 3 for _, high in stretches)])
     # Straight in the penalty is curved on a log axis, so points are added between the knots.
     grid = np.unique(np.concatenate([np.geomspace(low, 1.15 * top, 150), lams[lams > low]]))
     shown = np.flatnonzero(coefs.any(axis=0) | (theta != 0))
     curves = {j: np.interp(grid, lams[::-1], coefs[::-1, j]) for j in shown}
     wrong = [j for j in curves if theta[j] == 0 and curves[j].any()]
+    # The grid rises, so the first to enter the path is the last to be non-zero on it.
     first = max(wrong, key=lambda j: curves[j].nonzero()[0][-1], default=None)
     faint = [np.column_stack([grid, curves[j]]) for j in wrong if j != first]
     axes.add_collection(LineCollection(faint, colors=style.GREY, linewidths=0.4))
     labelled = []
-    for index, j in enumerate(np.argsort(-np.abs(theta), kind="stable")[: np.count_nonzero(theta)]):
-        look: dict[str, Any] = style.line_style(index % (len(style.COLOURS) - 1)) | {
-            "marker": "",
-            "linewidth": 1.5,
-        }
+    largest_first = np.argsort(-np.abs(theta), kind="stable")
+    true_columns = [j for j in largest_first if theta[j] != 0]
+    for index, j in enumerate(true_columns):
+        # The last colour is black, which is kept for the first wrong variable.
+        look: dict[str, Any] = style.line_style(index % (len(style.COLOURS) - 1))
+        look |= {"marker": "", "linewidth": 1.5}
         axes.plot(grid, curves[j], zorder=3, **look)
-        labelled += [(curves[j][0], f"X{j + 1}", look["color"])] * (index < _MOST_LABELS)
+        if index < _MOST_LABELS:
+            labelled.append((curves[j][0], f"X{j + 1}", look["color"]))
     if first is not None:
         axes.plot(grid, curves[first], color="black", linewidth=0.9)
         labelled.append((curves[first][0], f"X{first + 1}", "black"))
-    for start, end in right_stretches(lams, coefs, theta):
+    for start, end in stretches:
         axes.axvspan(max(start, low), end, color=style.SHADE, linewidth=0, zorder=0)
     style.use_log_scale(axes, "x", np.array([low, low, top]))
     axes.set_xlim(1.15 * top, low)
@@ -107,6 +111,7 @@ def _draw(axes: Axes, lams: Floats, coefs: Floats, theta: Floats) -> None:
 
 
 def _label_ends(axes: Axes, labels: list[tuple[float, str, str]]) -> None:
+    """Beside the end of each curve, moved up where two would overlap."""
     low, high = axes.get_ylim()
     height = -math.inf
     for value, text, colour in sorted(labels):

@@ -10,12 +10,11 @@ import jinja2
 from simstudy.analysis import caveats, scenario_sets
 from simstudy.analysis.claims import Verdict
 from simstudy.analysis.printed_tables import Estimated
-from simstudy.analysis.summary_tables import main_measures
 from simstudy.config.yaml_files import as_yaml
 from simstudy.figures import design_in_words
 from simstudy.figures.drawing import drawn_figures, rendered
+from simstudy.figures.report_quantiles import spread_of
 from simstudy.figures.source import Source
-from simstudy.figures.spread import spread_of
 from simstudy.figures.style import styled
 
 
@@ -53,19 +52,19 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
 def _table_data(source: Source, columns: list[str]) -> dict[str, Any]:
     """The page builds its table from this, a screenful at a time."""
     manifest = source.manifest
-    main = [name for name in main_measures(manifest) if name in source.measures]
-    measures = list(dict.fromkeys([*main, *source.measures]))
+    measures = list(dict.fromkeys([*source.main_measures, *source.measures]))
     spread = spread_of(source, measures)
     number = {name: index for index, name in enumerate(manifest.ids)}
     rows = []
     for row in source.summary.estimates:
-        quantiles = [float(f"{value:.4g}") for value in spread.quantiles.get(row[:3], [])]
+        quantiles = [float(f"{value:.4g}") for value in spread.quantiles.get(row.key, [])]
         estimate = row.estimate if math.isfinite(row.estimate) else None
         text = Estimated(row.estimate, row.mcse).digits()
         rows.append(
             [
                 number[row.scenario],
-                *row[1:3],
+                row.estimator,
+                row.measure,
                 estimate,
                 text,
                 row.replications,

@@ -1,16 +1,21 @@
 """What figures are drawn from, and the words that they print."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from simstudy.analysis.chosen_estimates import can_be_divided, main_measures
+from simstudy.analysis.statistic_estimates import BoundedEstimate, estimate_statistics
 from simstudy.analysis.summary import Estimate, Summary
-from simstudy.config.figures import Figure
+from simstudy.config.figures import KINDS_OF_SPREAD, FigureSpec
 from simstudy.config.result_columns import kind_of
+from simstudy.config.statistics import Statistic, find_statistic
 from simstudy.core import names
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
+_Z = 1.96
+_MOST_DEFAULT_MEASURES = 6
 _WORDS = {
     "bias": "Bias",
     "bias_corrected": "Bias, corrected for noise",
@@ -23,6 +28,9 @@ _WORDS = {
     "model_s": "True variables s",
 }
 _SYMBOLS = {"design_rho": "ρ", "model_s": "s", "sigma": "σ", "snr": "SNR", "penalty_value": "λ"}
+_STATISTIC_WORDS = {"median": "median", "sd": "SD", "rms": "RMS"}
+
+EstimatesByCell = dict[tuple[str, str], BoundedEstimate]  # By scenario and estimator
 
 
 @dataclass
@@ -30,28 +38,108 @@ class Source:
     folder: Folder
     manifest: Manifest
     summary: Summary
+    _known: dict[tuple[Statistic, str | None], EstimatesByCell] = field(default_factory=dict)
 
     @cached_property
-    def estimates(self) -> dict[tuple[str, str, str], Estimate]:
-        return {row[:3]: row for row in self.summary.estimates if row.replications}
+    def means(self) -> dict[tuple[str, str, str], Estimate]:
+        """The rows of the summary that have values."""
+        return {row.key: row for row in self.summary.estimates if row.replications}
 
     @cached_property
     def measures(self) -> list[str]:
-        return list(dict.fromkeys(key[2] for key in self.estimates))
+        return list(dict.fromkeys(row.measure for row in self.means.values()))
 
-    def is_event(self, measure: str) -> bool:
-        return self.summary.value_types.get(measure) == "event"
+    @cached_property
+    def main_measures(self) -> list[str]:
+        return present(main_measures(self.manifest, self.summary), self.measures)
 
-    def is_error(self, measure: str) -> bool:
-        kind = kind_of(measure, self.manifest.definitions)
+    def statistics(self, figure: FigureSpec) -> list[Statistic]:
+        """Those that the figure names and this run has, or else its kind's default."""
+        if figure.measures:
+            named = [find_statistic(text, self.measures) for text in figure.measures]
+            return [one for one in named if one and self._can_show(figure, one)]
+        usual = [Statistic(name) for name in self.main_measures]
+        usual = [one for one in usual if self._can_show(figure, one)]
+        if figure.kind in KINDS_OF_SPREAD:
+            return [Statistic("risk")] if Statistic("risk") in usual else usual[:1]
+        return usual if figure.kind == "table" else usual[:_MOST_DEFAULT_MEASURES]
+
+    def _can_show(self, figure: FigureSpec, statistic: Statistic) -> bool:
+        if figure.over:
+            is_divisible = can_be_divided(self.manifest, self.summary, statistic.measure)
+            return is_divisible and self.baseline(figure) is not None
+        needs_values = figure.kind in KINDS_OF_SPREAD or statistic.kind != "mean"
+        return statistic.measure in self.summary.value_types or not needs_values
+
+    def baseline(self, figure: FigureSpec) -> str | None:
+        return names.match(figure.over, self.manifest.estimators) if figure.over else None
+
+    def estimators(self, figure: FigureSpec) -> list[str]:
+        """Those that the figure names, or else all but its baseline."""
+        named = present(figure.estimators, self.manifest.estimators)
+        baseline = self.baseline(figure)
+        return named or [label for label in self.manifest.estimators if label != baseline]
+
+    def owners(self, figure: FigureSpec, statistic: Statistic) -> list[str]:
+        """The figure's estimators that have this measure. A diagnostic has one nameless owner."""
+        labels = [""] if statistic.measure in self.manifest.diagnostics else self.estimators(figure)
+        return [label for label in labels if (label, statistic.measure) in self._owned]
+
+    @cached_property
+    def _owned(self) -> set[tuple[str, str]]:
+        return {(row.estimator, row.measure) for row in self.means.values()}
+
+    def estimates(self, figure: FigureSpec, statistic: Statistic) -> EstimatesByCell:
+        over = self.baseline(figure)
+        if (statistic, over) not in self._known:
+            found = self._estimate(statistic, over)
+            self._known[statistic, over] = {
+                (one.row.scenario, one.row.estimator): one for one in found
+            }
+        return self._known[statistic, over]
+
+    def _estimate(self, statistic: Statistic, over: str | None) -> list[BoundedEstimate]:
+        means = [row for row in self.means.values() if row.measure == statistic.measure]
+        if statistic.kind == "mean" and over is None:
+            return [
+                BoundedEstimate(row, row.estimate - _Z * row.mcse, row.estimate + _Z * row.mcse)
+                for row in means
+            ]
+        wanted = [(statistic, row) for row in means]
+        return estimate_statistics(self.folder, self.manifest, self.summary, wanted, over=over)
+
+    def is_probability(self, figure: FigureSpec, statistic: Statistic) -> bool:
+        is_event = self.summary.value_types.get(statistic.measure) == "event"
+        return is_event and statistic.kind == "mean" and not figure.over
+
+    def is_error(self, statistic: Statistic) -> bool:
+        kind = kind_of(statistic.measure, self.manifest.definitions)
         return kind is not None and kind.is_error
 
-    def heading(self, figure: Figure, name: str) -> str:
+    def heading(self, figure: FigureSpec, name: str) -> str:
         """A setting or measure, as an axis would name it."""
+        if label := figure.labels.get(name):
+            return label
         kind = kind_of(name, self.manifest.definitions)
         declared = kind.heading if kind and kind.kind == name else _WORDS.get(name)
-        plain = name.replace("_", " ").capitalize() if "_" in name and name.isidentifier() else name
-        return figure.labels.get(name) or declared or plain
+        if declared:
+            return declared
+        if "_" in name and name.isidentifier():
+            return name.replace("_", " ").capitalize()
+        return name
+
+    def statistic_heading(self, figure: FigureSpec, statistic: Statistic) -> str:
+        """Such as "Risk relative to lasso (median)"."""
+        heading = self.heading(figure, statistic.measure)
+        if baseline := self.baseline(figure):
+            heading += f" relative to {figure.labels.get(baseline, baseline)}"
+        if statistic.kind == "mean":
+            return heading
+        for text, label in figure.labels.items():
+            if find_statistic(text, self.measures) == statistic:
+                return label
+        words = _STATISTIC_WORDS.get(statistic.kind, f"{statistic.level} quantile")
+        return f"{heading} ({words})"
 
     def column(self, name: str | None) -> str | None:
         return names.match(name, self.manifest.settings) if name else None
@@ -65,9 +153,17 @@ class Source:
 
 def present(wanted: Sequence[str], known: Sequence[str]) -> list[str]:
     """Those of the names that this run has, properly spelt."""
-    return [found for name in wanted if (found := names.match(name, known))]
+    matches = [names.match(name, known) for name in wanted]
+    return [name for name in matches if name]
 
 
-def short_labels(figure: Figure) -> dict[str, str]:
+def short_labels(figure: FigureSpec) -> dict[str, str]:
     """For "name = value" in titles and legends."""
     return _SYMBOLS | figure.labels
+
+
+def references_of(figure: FigureSpec, statistics: Sequence[Statistic]) -> tuple[float, ...]:
+    """The values to mark. Unless the figure says otherwise, a ratio is marked at 1."""
+    if "reference" in figure.model_fields_set or not figure.over:
+        return figure.reference
+    return () if any(statistic.kind == "sd" for statistic in statistics) else (1.0,)

@@ -4,12 +4,14 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from simstudy.arrays import Floats
@@ -19,7 +21,14 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 DASHES = ((), (5, 1.6), (5, 1.3, 1.2, 1.3), (1.2, 1.3), (9, 2), (4, 1.2, 1, 1.2, 1, 1.2))
 MARKERS = "os^DvP*X<>"
 GREY, SHADE = "#8C8C8C", "#E4EEDC"
-REFERENCE = {"color": "#777777", "linewidth": 1.0, "zorder": 1.9}  # The oracle's line
+ORACLE_LINE: dict[str, Any] = {"color": "#777777", "linewidth": 1.0, "zorder": 1.9, "marker": ""}
+REFERENCE_LINE: dict[str, Any] = {
+    "color": "black",
+    "linewidth": 0.7,
+    "linestyle": (0, (2, 2)),
+    "zorder": 1.8,
+}
+NORMAL_CURVE: dict[str, Any] = {"color": "black", "linewidth": 0.9}
 WIDTH = 7.0  # Inches: a journal's two columns
 
 _SETTINGS: Any = {
@@ -58,13 +67,18 @@ def styled() -> Iterator[None]:
 
 
 def canvas(rows: int, columns: int, panel_height: float = 2.2) -> tuple[Figure, list[Axes]]:
-    size = (
-        (4.8, 3.6)
-        if rows * columns == 1
-        else (max(WIDTH, 2.2 * columns), panel_height * rows + 0.7)
-    )
+    size = (4.8, 3.6)
+    if rows * columns > 1:
+        size = (max(WIDTH, 2.2 * columns), panel_height * rows + 0.7)
     figure = Figure(figsize=size, layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def lay_out(figure: Figure) -> None:
+    """Give the panels their places."""
+    FigureCanvasAgg(figure)  # Measuring text needs a backend.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
 
 
 def line_style(index: int, variant: int | None = None) -> dict[str, Any]:
@@ -78,33 +92,46 @@ def line_style(index: int, variant: int | None = None) -> dict[str, Any]:
     }
 
 
-def use_log_scale(axes: Axes, name: str, values: Floats) -> None:
+def use_log_scale(axes: Axes, name: Literal["x", "y"], values: Floats) -> None:
     """A log scale. If values lie at or near zero, it turns linear below most of them."""
-    positive, axis = values[values > 0], getattr(axes, f"{name}axis")
+    positive = values[values > 0]
     if not len(positive):
         return
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    set_scale = axes.set_xscale if name == "x" else axes.set_yscale
+    set_limits = axes.set_xlim if name == "x" else axes.set_ylim
     floor = 10 ** np.floor(np.log10(np.quantile(positive, 0.1)))
     low, high = max(positive.min(), floor), positive.max()
-    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-    steps = (
-        (1, 1.5, 2, 3, 5, 7)
-        if high < 6 * low
-        else (1, 2, 5)
-        if high < 40 * low
-        else (1, 3)
-        if high < 2000 * low
-        else (1,)
-    )
-    ticks = np.outer(powers[:: 1 + len(powers) // 8], steps).ravel().tolist()
-    if values.min() < floor / 3:
-        getattr(axes, f"set_{name}scale")("symlog", linthresh=floor, linscale=0.35)
-        getattr(axes, f"set_{name}lim")(min(values.min(), 0) - 0.2 * floor, high * 1.4)
-        ticks = [0, *ticks]
+    reaches_zero = values.min() < floor / 3
+    if reaches_zero:
+        set_scale("symlog", linthresh=floor, linscale=0.35)
+        set_limits(min(values.min(), 0) - 0.2 * floor, high * 1.4)
     else:
-        getattr(axes, f"set_{name}scale")("log")
-        if getattr(axes, f"get_{name}lim")()[0] < positive.min() / 4:  # A band that nears zero
-            getattr(axes, f"set_{name}lim")(positive.min() / 4, None)
-    axis.set_major_locator(ticker.FixedLocator(ticks))
+        set_scale("log")
+        start, _ = axes.get_xlim() if name == "x" else axes.get_ylim()
+        if start < positive.min() / 4:  # A band that nears zero would stretch the axis.
+            set_limits(positive.min() / 4, None)
+    set_log_ticks(axis, low, high, with_zero=reaches_zero)
+
+
+def set_log_ticks(
+    axis: Axis, low: float, high: float, with_zero: bool = False, sparse: bool = False
+) -> None:
+    """Round numbers, written out. The wider the range, the fewer in each power of ten."""
+    span = (high / low) ** 2 if sparse else high / low
+    steps: tuple[float, ...]
+    if span < 6:
+        steps = (1, 1.5, 2, 3, 5, 7)
+    elif span < 40:
+        steps = (1, 2, 5)
+    elif span < 2000:
+        steps = (1, 3)
+    else:
+        steps = (1,)
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    stride = 1 + len(powers) // 8  # At most eight powers get a tick.
+    ticks = np.outer(powers[::stride], steps).ravel().tolist()
+    axis.set_major_locator(ticker.FixedLocator([0, *ticks] if with_zero else ticks))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(ticker.FuncFormatter(_plain_number))
 

@@ -4,9 +4,10 @@ import math
 import re
 from typing import NamedTuple
 
+from simstudy.analysis.chosen_estimates import chosen_estimates, users_estimators
 from simstudy.analysis.summary import Summary
 from simstudy.config.result_columns import STANDARD_MEASURES
-from simstudy.core import names
+from simstudy.config.statistics import read_statistic
 from simstudy.core.errors import InputError
 from simstudy.core.result_names import POOLED
 from simstudy.store.folder import Folder
@@ -17,7 +18,7 @@ _FIRST_ROUND = 100  # Replications before a standard error is trusted
 
 
 class Until(NamedTuple):
-    measure: str
+    measure: str  # Or a statistic of one
     mcse: float
 
     @staticmethod
@@ -32,15 +33,36 @@ class Until(NamedTuple):
             raise InputError(f"--until needs a standard error above 0, not {self.mcse:g}")
         of_fits = [*STANDARD_MEASURES, *POOLED, *manifest.definitions["measures"]]
         known = [*(of_fits if manifest.estimators else []), *manifest.diagnostics]
-        return self._replace(measure=names.choose("measure for --until", self.measure, known))
+        try:
+            statistic = read_statistic(self.measure, known, bool(users_estimators(manifest)))
+        except InputError as error:
+            raise InputError(f"--until: {error}") from None
+        return self._replace(measure=statistic.name)
 
-    def largest_mcse(self, summary: Summary) -> float:
+    def largest_mcse(self, folder: Folder, manifest: Manifest, summary: Summary) -> float:
         """Infinite if an estimate has too few replications for one; NaN if none has any."""
-        rows = [
-            row for row in summary.estimates if row.measure == self.measure and row.replications
-        ]
-        errors = [math.inf if math.isnan(row.mcse) else row.mcse for row in rows]
+        try:
+            rows = chosen_estimates(folder, manifest, summary, [self.measure], where={})
+        except InputError as error:  # Only now is it known what the estimators report.
+            raise InputError(
+                f"--until: no fit gave a value for {self.measure} ({error}). The first "
+                f"{manifest.replications:,} replications are stored."
+            ) from None
+        errors = [row.mcse for row in rows if row.replications]
+        if any(math.isnan(error) for error in errors):
+            return math.inf
         return max(errors, default=math.nan)
+
+    def conclusion(self, done: int, largest_mcse: float) -> str:
+        lead = f"Target {'met' if largest_mcse <= self.mcse else 'not met'}"
+        if math.isnan(largest_mcse):
+            return f"{lead}: none of the {done:,} replications gave a value of {self.measure}."
+        if math.isinf(largest_mcse):
+            return f"{lead}: {done:,} replications give no standard error of {self.measure}."
+        return (
+            f"{lead}: after {done:,} replications the largest standard error of {self.measure} "
+            f"is {largest_mcse:.3g}."
+        )
 
     def next_round(self, done: int, largest_mcse: float) -> int:
         """A standard error falls as the root of the replications."""
@@ -52,5 +74,7 @@ def first_round(folder: Folder, manifest: Manifest, most: int) -> int:
     """As many replications as are complete already, and enough to trust a standard error."""
     complete = most
     for table in set(manifest.current_tables) - {"paths"}:
-        complete = min([complete, *Stored(folder, manifest, table).incomplete()[:1].tolist()])
+        incomplete = Stored(folder, manifest, table).incomplete()
+        if len(incomplete):
+            complete = min(complete, int(incomplete[0]))
     return min(max(complete, _FIRST_ROUND), most)

@@ -146,14 +146,12 @@ class Session:
 
     def _is_precise_enough(self, until: Until, summary: Summary) -> bool:
         """If not, and if more replications are allowed, ask for them."""
-        worst, done = until.largest_mcse(summary), self.manifest.replications
+        worst = until.largest_mcse(self.folder, self.manifest, summary)
+        done = self.manifest.replications
         if worst > until.mcse and done < self.study.replications:
             self._ask_for(min(until.next_round(done, worst), self.study.replications))
             return False
-        self.observer.note(
-            f"Target {'met' if worst <= until.mcse else 'not met'}: after {done:,} replications "
-            f"the largest standard error of {until.measure} is {worst:.3g}."
-        )
+        self.observer.note(until.conclusion(done, worst))
         return True
 
     def _set_aside_damaged(self) -> bool:

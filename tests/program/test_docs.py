@@ -12,7 +12,7 @@ import typer.main
 
 from simstudy.cli.main import app
 from simstudy.config.claims import Claim
-from simstudy.config.figures import Figure
+from simstudy.config.figures import FigureSpec
 from simstudy.config.settings import STUDY_KEYS
 from simstudy.config.specs import FAMILIES
 
@@ -70,7 +70,7 @@ def test_every_kind_option_and_key_is_documented():
         == []
     )
     assert missing(STUDY_KEYS, "config.md") == []
-    assert missing([*Figure.model_fields, *Claim.model_fields], "figures-and-claims.md") == []
+    assert missing([*FigureSpec.model_fields, *Claim.model_fields], "figures-and-claims.md") == []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -20,18 +20,21 @@ class Spread(NamedTuple):
 def spread_of(source: Source, measures: list[str]) -> Spread:
     manifest = source.manifest
     cells = len(manifest.ids) * max(len(manifest.estimators), 1)
-    most = min(max(_MOST_VALUES // (cells * max(len(measures), 1)), 20), manifest.replications)
+    that_fit = _MOST_VALUES // (cells * max(len(measures), 1))
+    most = min(max(that_fit, 20), manifest.replications)
     quantiles = {}
     for table in set(manifest.current_tables) - {"paths"}:
         found: dict[str, list[Floats]] = {}
         for window in table_windows(source.folder, manifest, table, coefficients=False):
-            if (room := most - window.number * window.shape[0]) <= 0:
+            room = most - window.number * window.shape[0]
+            if room <= 0:
                 break
             for measure in set(measures) & set(window.measures):
                 found.setdefault(measure, []).append(window.matrix(measure)[:room])
         keys = [(scenario, label) for scenario in manifest.ids for label in manifest.labels(table)]
         for measure, parts in found.items():
-            for key, values in zip(keys, np.concatenate(parts).T, strict=True):
-                if len(values := values[~np.isnan(values)]):
-                    quantiles[*key, measure] = np.quantile(values, LEVELS).tolist()
+            for (scenario, label), column in zip(keys, np.concatenate(parts).T, strict=True):
+                values = column[np.isfinite(column)]
+                if len(values):
+                    quantiles[scenario, label, measure] = np.quantile(values, LEVELS).tolist()
     return Spread(quantiles, most)

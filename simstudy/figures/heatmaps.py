@@ -1,0 +1,186 @@
+"""Estimates over a grid of two settings, as colours."""
+
+import math
+import textwrap
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
+from matplotlib.figure import Figure
+
+from simstudy.analysis import scenario_sets
+from simstudy.analysis.scenario_sets import Setting, shown
+from simstudy.analysis.summary import Estimate
+from simstudy.analysis.summary_tables import table_cell
+from simstudy.arrays import Floats
+from simstudy.config.figures import FigureSpec
+from simstudy.figures import annotations, style
+from simstudy.figures.facets import Facet, FacetGroup, facet_sheet, label_outer_axes
+from simstudy.figures.source import Source, references_of
+
+_MOST_NUMERIC_TICKS = 8
+_TEXT_SIZE = 6.5
+_INCHES_PER_CHARACTER, _INCHES_PER_LINE = 0.058, 0.12  # At that size
+
+_Grid = dict[tuple[int, int], Estimate]  # By the cell's column and row
+
+
+def draw_heatmaps(source: Source, figure: FigureSpec) -> Figure | None:
+    sheet = facet_sheet(source, figure, partial(_two_settings, source), panel_height=2.3)
+    if sheet is None:
+        return None
+    drawn = []
+    for group, all_axes in sheet.groups:
+        drawn.append((all_axes, *_draw_group(source, group, all_axes)))
+    # The cells' size decides whether numbers fit in them, and is known only after the layout.
+    style.lay_out(sheet.canvas)
+    sentences, all_rows = [sheet.note], []
+    for (group, _), (all_axes, grids, colours) in zip(sheet.groups, drawn, strict=True):
+        rows = [row for grid in grids for row in grid.values()]
+        all_rows += rows
+        if _write_in_cells(all_axes, grids, colours):
+            sentences.append("Monte Carlo standard errors in brackets.")
+        else:
+            heading = source.statistic_heading(group.spec, group.statistic)
+            sentences.append(_largest_error_note(heading, rows))
+    if note := annotations.left_out_note(all_rows):
+        sentences.append(f"{note}.")
+    annotations.add_footnote(sheet.canvas, list(dict.fromkeys(sentences)))
+    return sheet.canvas
+
+
+def _two_settings(source: Source, spec: FigureSpec, scenarios: list[Setting]) -> list[str]:
+    """Those along x and y. One that is not given is the longest of the others that vary."""
+    x, y = source.column(spec.x), source.column(spec.y)
+    of_panels = [source.column(name) for name in (*spec.columns, *spec.rows)]
+    taken = [name for name in (x, y, *of_panels) if name]
+    free = scenario_sets.distinguishing(scenarios, source.manifest.axes, taken)
+    free.sort(key=lambda name: len(scenario_sets.distinct(scenarios, name)), reverse=True)
+    spare = iter([*free, *(name for name in ("n", "p") if name not in [*taken, *free])])
+    return [x or next(spare, "scenario"), y or next(spare, "scenario")]
+
+
+def _levels(facets: list[Facet], setting: str) -> list[Any]:
+    scenarios = [row for facet in facets for row in facet.scenarios]
+    values = scenario_sets.distinct(scenarios, setting)
+    return sorted(values) if scenario_sets.is_numeric(scenarios, setting) else values
+
+
+def _draw_group(
+    source: Source, group: FacetGroup, all_axes: list[Axes]
+) -> tuple[list[_Grid], ScalarMappable]:
+    spec, (x, y) = group.spec, group.inner_settings
+    columns, rows = _levels(group.facets, x), _levels(group.facets, y)
+    estimates = source.estimates(spec, group.statistic)
+    grids = []
+    for facet in group.facets:
+        grid = {}
+        for scenario in facet.scenarios:
+            if found := estimates.get((scenario["scenario"], facet.estimator)):
+                grid[columns.index(scenario.get(x)), rows.index(scenario.get(y))] = found.row
+        grids.append(grid)
+    values = np.array([row.estimate for grid in grids for row in grid.values()])
+    references = references_of(spec, [group.statistic])
+    colours = _colour_scale(source, group, values[np.isfinite(values)], references)
+    for axes, grid in zip(all_axes, grids, strict=True):
+        matrix = np.full((len(rows), len(columns)), np.nan)
+        for (column, row), estimate in grid.items():
+            matrix[row, column] = estimate.estimate
+        x_edges, y_edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
+        axes.pcolormesh(x_edges, y_edges, matrix, colorizer=colours.colorizer)
+        _name_cells(axes, columns, rows, spec.labels)
+    xlabel = "" if x == "case" else source.heading(spec, x)
+    ylabel = "" if y == "case" else source.heading(spec, y)
+    label_outer_axes(all_axes, xlabel, spec.ylabel or ylabel)
+    heading = source.statistic_heading(spec, group.statistic)
+    _add_colour_bar(all_axes, colours, heading, references)
+    return grids, colours
+
+
+def _colour_scale(
+    source: Source, group: FacetGroup, values: Floats, references: tuple[float, ...]
+) -> ScalarMappable:
+    """One hue runs each way from a reference. Without one, lighter is larger."""
+    ends = np.append(values, references)
+    low, high = (ends.min(), ends.max()) if len(ends) else (0.0, 1.0)
+    scale = group.spec.scale
+    spans_magnitudes = source.is_error(group.statistic) and high > 20 * low
+    is_log = low > 0 and (scale == "log" or (scale == "auto" and spans_magnitudes))
+    is_probability = scale == "auto" and source.is_probability(group.spec, group.statistic)
+    if scale == "probability" or (is_probability and not references):
+        low, high = min(low, 0.0), max(high, 1.0)
+    if low == high:
+        margin = 0.1 * abs(low) or 1.0
+        low, high = low - margin, high + margin
+    norm = LogNorm(low, high) if is_log else Normalize(low, high)
+    if not references:
+        return ScalarMappable(norm, colormaps["viridis"])
+    # Equal distances from the reference get equally strong colours, so part of the map goes unused.
+    centre = float(norm(references[0]))
+    shades = 0.5 + 0.45 * (np.linspace(0, 1, 256) - centre) / max(centre, 1 - centre)
+    return ScalarMappable(norm, ListedColormap(colormaps["RdBu_r"](shades)))
+
+
+def _add_colour_bar(
+    all_axes: list[Axes], colours: ScalarMappable, heading: str, references: tuple[float, ...]
+) -> None:
+    panel_rows = len({axes.get_position().y0 for axes in all_axes})
+    bar = all_axes[0].figure.colorbar(colours, ax=all_axes, aspect=20 * panel_rows, pad=0.02)
+    bar.set_label(textwrap.fill(heading, 32 * panel_rows))
+    bar.outline.set_visible(False)
+    if isinstance(colours.norm, LogNorm):
+        style.set_log_ticks(bar.ax.yaxis, *bar.ax.get_ylim())
+    for value in references:
+        bar.ax.axhline(value, color="black", linewidth=1.0, clip_on=False)
+
+
+def _name_cells(axes: Axes, columns: list[Any], rows: list[Any], labels: dict[str, str]) -> None:
+    def names(levels: list[Any]) -> list[str]:
+        """Many numbers in order need only some of their names."""
+        texts = [labels.get(shown(level), shown(level)) or "none" for level in levels]
+        are_numbers = all(type(level) in (int, float) for level in levels)
+        step = math.ceil(len(levels) / _MOST_NUMERIC_TICKS) if are_numbers else 1
+        return [text if place % step == 0 else "" for place, text in enumerate(texts)]
+
+    annotations.name_x_ticks(axes, names(columns))
+    axes.set_yticks(range(len(rows)), names(rows))
+    axes.grid(False)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def _write_in_cells(all_axes: list[Axes], grids: list[_Grid], colours: ScalarMappable) -> bool:
+    """Each estimate above its standard error, if all of them fit. Returns whether they do."""
+    texts = [
+        {place: table_cell(row).digits().replace(" ", "\n") for place, row in grid.items()}
+        for grid in grids
+    ]
+    lines = [line for own in texts for text in own.values() for line in text.splitlines()]
+    first = all_axes[0]
+    corners = first.transData.transform([(0, 0), (1, 1)]) / first.figure.dpi
+    width, height = corners[1] - corners[0]
+    longest = max(map(len, lines), default=0)
+    if width < _INCHES_PER_CHARACTER * longest or height < 2 * _INCHES_PER_LINE:
+        return False
+    for axes, grid, own in zip(all_axes, grids, texts, strict=True):
+        for (column, row), text in own.items():
+            ink = _ink_on(colours.to_rgba(np.array([grid[column, row].estimate]))[0])
+            axes.text(column, row, text, ha="center", va="center", size=_TEXT_SIZE, color=ink)
+    return True
+
+
+def _ink_on(background: Floats) -> str:
+    red, green, blue, opacity = background
+    is_dark = opacity > 0 and 0.299 * red + 0.587 * green + 0.114 * blue < 0.5
+    return "white" if is_dark else "black"
+
+
+def _largest_error_note(heading: str, rows: list[Estimate]) -> str:
+    errors = [row.mcse for row in rows if row.replications]
+    if not errors or not np.isfinite(errors).all():
+        return f"{heading}: too few replications for a standard error in every cell."
+    return f"{heading}: Monte Carlo standard errors are at most {max(errors):.2g}."

@@ -43,9 +43,11 @@ def main_measures(manifest: Manifest, summary: Summary) -> list[str]:
     return [name for name in wanted if name in stored] or stored
 
 
-def can_be_divided(manifest: Manifest, summary: Summary, measure: str) -> bool:
-    """Whether estimators have their own values of it, replication by replication."""
-    return measure in summary.value_types and measure not in manifest.diagnostics
+def divisible_measures(manifest: Manifest, summary: Summary, over: str) -> set[str]:
+    """Those of which the estimator `over` has values, replication by replication."""
+    label = names.choose("estimator", over, manifest.estimators)
+    own = {row.measure for row in summary.estimates if row.estimator == label and row.replications}
+    return own & set(summary.value_types)
 
 
 def few_scenarios(manifest: Manifest, rows: int = 15) -> list[str]:
@@ -80,7 +82,11 @@ def chosen_estimates(
         baseline = against or over
         means = [row for row in means if row.estimator not in ("", baseline)]
     if over:
-        means = [row for row in means if can_be_divided(manifest, summary, row.measure)]
+        divisible = divisible_measures(manifest, summary, over)
+        for statistic in statistics:
+            if statistic.measure not in divisible:
+                raise InputError(f"{over} has no value of {statistic.measure} to divide by")
+        means = [row for row in means if row.measure in divisible]
     if statistics:
         wanted = [(one, row) for one in statistics for row in means if row.measure == one.measure]
     else:

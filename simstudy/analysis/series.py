@@ -51,12 +51,17 @@ def read_paired_series(
 ) -> Iterator[list[Floats]]:
     """For each group, its series' values in the replications where all of them have one."""
     for batch, columns in _batches(groups, _MOST_VALUES // manifest.replications):
-        stored = _read_columns(folder, manifest, columns)
-        for group in batch:
-            values = [_values_of(series, stored) for series in group]
-            is_complete = ~np.isnan(values).any(axis=0)
-            yield [one[is_complete] for one in values]
-        del stored  # Or two batches would be in memory while the next is read.
+        yield from _complete_values(batch, _read_columns(folder, manifest, columns))
+
+
+def _complete_values(
+    groups: list[Sequence[ValueSeries]], stored: dict[StoredColumn, Floats]
+) -> Iterator[list[Floats]]:
+    """These are copies, so `stored` is freed before the next batch is read."""
+    for group in groups:
+        values = [_values_of(series, stored) for series in group]
+        is_complete = ~np.isnan(values).any(axis=0)
+        yield [one[is_complete] for one in values]
 
 
 def _batches(

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from simstudy.analysis import caveats, summary_tables
 from simstudy.analysis.chosen_estimates import (
-    can_be_divided,
     chosen_estimates,
+    divisible_measures,
     few_scenarios,
     main_measures,
 )
@@ -260,7 +260,8 @@ class Results:
         if not measures and not long:
             measures = main_measures(manifest, summary)
             if over:
-                measures = [name for name in measures if can_be_divided(manifest, summary, name)]
+                divisible = divisible_measures(manifest, summary, over)
+                measures = [name for name in measures if name in divisible]
         rows = chosen_estimates(
             self.folder, manifest, summary, measures, where or {}, against, over
         )
@@ -438,9 +439,9 @@ class Results:
         Examples
         --------
         >>> import simstudy
-        >>> config = {"n": 40, "p": 20, "estimators": [{"kind": "lasso", "penalty": "bic"}]}
-        >>> simstudy.run(config, reps=20, jobs=1, quiet=True).rules_note()
-        'Penalty rules: lasso uses bic.'
+        >>> config = {"n": 40, "p": 20, "estimators": ["lasso", "scad"]}
+        >>> simstudy.run(config, reps=5, jobs=1, quiet=True).rules_note()
+        'Penalty rules: scad uses cv.'
         """
         return caveats.rules_note(self.manifest)
 

@@ -75,7 +75,7 @@ def name_x_ticks(axes: Axes, names: list[str]) -> None:
     if room >= longest_word:
         axes.set_xticks(range(len(names)), [textwrap.fill(name, max(room, 1)) for name in names])
     else:
-        lines = [textwrap.fill(name, 20) for name in names]
+        lines = [textwrap.fill(name, 20, break_long_words=False) for name in names]
         axes.set_xticks(range(len(names)), lines, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.xaxis.grid(False)

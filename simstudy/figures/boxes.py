@@ -41,7 +41,7 @@ def draw_boxes(source: Source, figure: FigureSpec) -> Figure | None:
     if not curves:
         return None
     boxes = _boxes_of(source, plots)
-    inches = _INCHES_PER_BOX * max(map(len, boxes)) + 0.6
+    inches = max(map(_inches_needed, plots, boxes))
     if not (figure.panels or figure.columns) and across * inches > style.WIDTH:
         across = 1
     canvas, all_axes = style.canvas(math.ceil(len(plots) / across), across, 2.5)
@@ -64,6 +64,15 @@ def draw_boxes(source: Source, figure: FigureSpec) -> Figure | None:
     if legend:
         annotations.add_legend(canvas, legend)
     return canvas
+
+
+def _inches_needed(plot: Plot, boxes: list[_Box]) -> float:
+    """The width of a panel in which neither the boxes nor their names are cramped."""
+    each = 2 * _INCHES_PER_BOX if plot.spec.normal else _INCHES_PER_BOX
+    inches = 0.6 + each * len(boxes)
+    if all(box.x == "" for box in boxes):  # Each box has its name below it.
+        return max(inches, min(0.6 + 0.55 * len(boxes), style.WIDTH))
+    return inches
 
 
 def _boxes_of(source: Source, plots: list[Plot]) -> list[list[_Box]]:
@@ -180,4 +189,4 @@ def _scale_y(axes: Axes, plot: Plot, boxes: list[_Box], is_log: bool) -> None:
         style.use_log_scale(axes, "y", np.array([*ends, *plot.references]))
     else:
         are_whole = all(end % 1 == 0 for end in ends)
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=are_whole))
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=are_whole))

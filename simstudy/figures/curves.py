@@ -58,9 +58,17 @@ def label_panel(
         axes.set_xlabel(plot.xlabel)
     has_panel_to_the_left = index % across > 0
     if not (has_panel_to_the_left and plots[index - 1].ylabel == plot.ylabel):
-        has_room = len(plot.ylabel) < 24
-        axes.set_ylabel(f"{plot.ylabel} (log scale)" if is_log and has_room else plot.ylabel)
+        axes.set_ylabel(_with_log_scale(plot) if is_log else plot.ylabel)
     annotations.add_title(axes, plot.spec.title or "", across)
+
+
+def _with_log_scale(plot: Plot) -> str:
+    """The y label, which mentions the scale if there is room."""
+    if "\n" in plot.ylabel:
+        return f"{plot.ylabel}, log scale"
+    if len(plot.ylabel) < 24:
+        return f"{plot.ylabel} (log scale)"
+    return f"{plot.ylabel}\n(log scale)" if plot.spec.over else plot.ylabel
 
 
 def _add_own_legend(axes: Axes, lines: dict[str, Any]) -> None:

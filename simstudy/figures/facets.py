@@ -86,19 +86,32 @@ def facet_sheet(
     return FacetSheet(canvas, placed, note)
 
 
+def first_in_each_row(all_axes: Sequence[Axes]) -> list[Axes]:
+    """`all_axes` are in reading order."""
+    first: dict[int, Axes] = {}
+    for axes in all_axes:
+        row, _ = _place_of(axes)
+        first.setdefault(row, axes)
+    return list(first.values())
+
+
 def label_outer_axes(all_axes: Sequence[Axes], xlabel: str, ylabel: str) -> None:
     """Only the lowest panel of each column, and the first of each row, gets a label."""
-    lowest, first = {}, {}
-    for axes in all_axes:  # In reading order
-        place = axes.get_subplotspec()
-        assert place is not None
-        lowest[place.colspan.start] = axes
-        if place.rowspan.start not in first:
-            first[place.rowspan.start] = axes
+    lowest: dict[int, Axes] = {}
+    for axes in all_axes:
+        _, column = _place_of(axes)
+        lowest[column] = axes
     for axes in lowest.values():
         axes.set_xlabel(xlabel)
-    for axes in first.values():
+    for axes in first_in_each_row(all_axes):
         axes.set_ylabel(ylabel)
+
+
+def _place_of(axes: Axes) -> tuple[int, int]:
+    """Its row and column among the panels."""
+    place = axes.get_subplotspec()
+    assert place is not None
+    return place.rowspan.start, place.colspan.start
 
 
 def _count(groups: list[FacetGroup]) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -19,10 +20,17 @@ from simstudy.analysis.summary_tables import table_cell
 from simstudy.arrays import Floats
 from simstudy.config.figures import FigureSpec
 from simstudy.figures import annotations, style
-from simstudy.figures.facets import Facet, FacetGroup, facet_sheet, label_outer_axes
+from simstudy.figures.facets import (
+    Facet,
+    FacetGroup,
+    facet_sheet,
+    first_in_each_row,
+    label_outer_axes,
+)
 from simstudy.figures.source import Source, references_of
 
 _MOST_NUMERIC_TICKS = 8
+_MOST_OUTLINED = 12  # Cells along a side
 _TEXT_SIZE = 6.5
 _INCHES_PER_CHARACTER, _INCHES_PER_LINE = 0.058, 0.12  # At that size
 
@@ -33,23 +41,26 @@ def draw_heatmaps(source: Source, figure: FigureSpec) -> Figure | None:
     sheet = facet_sheet(source, figure, partial(_two_settings, source), panel_height=2.3)
     if sheet is None:
         return None
-    drawn = []
-    for group, all_axes in sheet.groups:
-        drawn.append((all_axes, *_draw_group(source, group, all_axes)))
+    drawn = [_draw_group(source, group, all_axes) for group, all_axes in sheet.groups]
     # The cells' size decides whether numbers fit in them, and is known only after the layout.
     style.lay_out(sheet.canvas)
-    sentences, all_rows = [sheet.note], []
-    for (group, _), (all_axes, grids, colours) in zip(sheet.groups, drawn, strict=True):
+    all_rows: list[Estimate] = []
+    brackets_note, largest_errors = "", []
+    for (group, all_axes), (grids, colours) in zip(sheet.groups, drawn, strict=True):
         rows = [row for grid in grids for row in grid.values()]
         all_rows += rows
-        if _write_in_cells(all_axes, grids, colours):
-            sentences.append("Monte Carlo standard errors in brackets.")
+        if _write_in_cells(all_axes, grids, colours, _with_error):
+            brackets_note = "Monte Carlo standard errors in brackets."
         else:
+            _write_in_cells(all_axes, grids, colours, _two_digits)
             heading = source.statistic_heading(group.spec, group.statistic)
-            sentences.append(_largest_error_note(heading, rows))
+            largest_errors.append(f"{_largest_error(rows)} for {heading}")
+    sentences = [sheet.note, brackets_note]
+    if largest_errors:
+        sentences.append(f"Largest Monte Carlo standard error: {'; '.join(largest_errors)}.")
     if note := annotations.left_out_note(all_rows):
         sentences.append(f"{note}.")
-    annotations.add_footnote(sheet.canvas, list(dict.fromkeys(sentences)))
+    annotations.add_footnote(sheet.canvas, sentences)
     return sheet.canvas
 
 
@@ -91,8 +102,13 @@ def _draw_group(
         for (column, row), estimate in grid.items():
             matrix[row, column] = estimate.estimate
         x_edges, y_edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
-        axes.pcolormesh(x_edges, y_edges, matrix, colorizer=colours.colorizer)
-        _name_cells(axes, columns, rows, spec.labels)
+        cells = axes.pcolormesh(x_edges, y_edges, matrix, cmap=colours.cmap)
+        cells.set_norm(colours.norm)
+        if max(matrix.shape) <= _MOST_OUTLINED:
+            cells.set(edgecolor="white", linewidth=0.6)
+        if np.isnan(matrix).any():  # Hatching shows through where a cell has no value.
+            axes.patch.set(hatch="////", edgecolor="#CCCCCC")
+        _name_cells(axes, columns, rows, spec.labels, axes in first_in_each_row(all_axes))
     xlabel = "" if x == "case" else source.heading(spec, x)
     ylabel = "" if y == "case" else source.heading(spec, y)
     label_outer_axes(all_axes, xlabel, spec.ylabel or ylabel)
@@ -128,17 +144,20 @@ def _colour_scale(
 def _add_colour_bar(
     all_axes: list[Axes], colours: ScalarMappable, heading: str, references: tuple[float, ...]
 ) -> None:
-    panel_rows = len({axes.get_position().y0 for axes in all_axes})
+    panel_rows = len(first_in_each_row(all_axes))
     bar = all_axes[0].figure.colorbar(colours, ax=all_axes, aspect=20 * panel_rows, pad=0.02)
+    if isinstance(colours.norm, LogNorm):
+        heading += ", log scale"
+        style.set_log_ticks(bar.ax.yaxis, *bar.ax.get_ylim())
     bar.set_label(textwrap.fill(heading, 32 * panel_rows))
     bar.outline.set_visible(False)
-    if isinstance(colours.norm, LogNorm):
-        style.set_log_ticks(bar.ax.yaxis, *bar.ax.get_ylim())
     for value in references:
         bar.ax.axhline(value, color="black", linewidth=1.0, clip_on=False)
 
 
-def _name_cells(axes: Axes, columns: list[Any], rows: list[Any], labels: dict[str, str]) -> None:
+def _name_cells(
+    axes: Axes, columns: list[Any], rows: list[Any], labels: dict[str, str], has_y_names: bool
+) -> None:
     def names(levels: list[Any]) -> list[str]:
         """Many numbers in order need only some of their names."""
         texts = [labels.get(shown(level), shown(level)) or "none" for level in levels]
@@ -149,22 +168,35 @@ def _name_cells(axes: Axes, columns: list[Any], rows: list[Any], labels: dict[st
     annotations.name_x_ticks(axes, names(columns))
     axes.set_yticks(range(len(rows)), names(rows))
     axes.grid(False)
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labelleft=has_y_names)
     axes.spines[:].set_visible(False)
 
 
-def _write_in_cells(all_axes: list[Axes], grids: list[_Grid], colours: ScalarMappable) -> bool:
-    """Each estimate above its standard error, if all of them fit. Returns whether they do."""
-    texts = [
-        {place: table_cell(row).digits().replace(" ", "\n") for place, row in grid.items()}
-        for grid in grids
-    ]
+def _with_error(row: Estimate) -> str:
+    return table_cell(row).digits().replace(" ", "\n")
+
+
+def _two_digits(row: Estimate) -> str:
+    if math.isnan(row.estimate):
+        return "-"
+    return f"{row.estimate:.0f}" if abs(row.estimate) >= 9.95 else f"{row.estimate:#.2g}"
+
+
+def _write_in_cells(
+    all_axes: list[Axes],
+    grids: list[_Grid],
+    colours: ScalarMappable,
+    text_of: Callable[[Estimate], str],
+) -> bool:
+    """Write every cell's text, if all of them fit. Returns whether they do."""
+    texts = [{place: text_of(row) for place, row in grid.items()} for grid in grids]
     lines = [line for own in texts for text in own.values() for line in text.splitlines()]
     first = all_axes[0]
     corners = first.transData.transform([(0, 0), (1, 1)]) / first.figure.dpi
     width, height = corners[1] - corners[0]
     longest = max(map(len, lines), default=0)
-    if width < _INCHES_PER_CHARACTER * longest or height < 2 * _INCHES_PER_LINE:
+    tallest = max((len(text.splitlines()) for own in texts for text in own.values()), default=0)
+    if width < _INCHES_PER_CHARACTER * longest or height < _INCHES_PER_LINE * tallest:
         return False
     for axes, grid, own in zip(all_axes, grids, texts, strict=True):
         for (column, row), text in own.items():
@@ -179,8 +211,8 @@ def _ink_on(background: Floats) -> str:
     return "white" if is_dark else "black"
 
 
-def _largest_error_note(heading: str, rows: list[Estimate]) -> str:
+def _largest_error(rows: list[Estimate]) -> str:
     errors = [row.mcse for row in rows if row.replications]
     if not errors or not np.isfinite(errors).all():
-        return f"{heading}: too few replications for a standard error in every cell."
-    return f"{heading}: Monte Carlo standard errors are at most {max(errors):.2g}."
+        return "unknown (too few replications)"
+    return f"{max(errors):.2g}"

@@ -26,6 +26,7 @@ class _Histogram(NamedTuple):
     mean: float
     sd: float
     notes: list[str]
+    are_whole: bool  # The values are whole numbers.
 
 
 def draw_histograms(source: Source, figure: FigureSpec) -> Figure | None:
@@ -68,7 +69,9 @@ def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None
     xlabel = source.statistic_heading(spec, group.statistic)
     if is_log:
         xlabel += " (log scale)"
-    label_outer_axes(all_axes, xlabel, spec.ylabel or "Density")
+    are_shares = all(one.are_whole and one.edges[1] - one.edges[0] == 1 for _, one in drawn)
+    ylabel = "Share of replications" if are_shares else "Density"
+    label_outer_axes(all_axes, xlabel, spec.ylabel or ylabel)
 
 
 def _left_out_note(source: Source, facet: Facet, measure: str, count: int) -> str:
@@ -94,13 +97,15 @@ def _histogram(values: Floats, bins: int | None, is_log: bool) -> _Histogram | N
     placed = np.log10(finite[finite > 0]) if is_log else finite
     if not len(placed):
         return None
-    edges = _bin_edges(placed, bins, are_whole=not is_log and bool((placed % 1 == 0).all()))
+    are_whole = not is_log and bool((placed % 1 == 0).all())
+    edges = _bin_edges(placed, bins, are_whole)
     counts, _ = np.histogram(placed, edges)
     notes = []
     if beyond := len(values) - int(counts.sum()):
         notes.append(f"{beyond:,} of {len(values):,} values lie beyond the bars")
     sd = float(finite.std(ddof=1)) if len(finite) > 1 else 0.0
-    return _Histogram(edges, counts / len(values) / np.diff(edges), finite.mean(), sd, notes)
+    densities = counts / len(values) / np.diff(edges)
+    return _Histogram(edges, densities, finite.mean(), sd, notes, are_whole)
 
 
 def _bin_edges(values: Floats, bins: int | None, are_whole: bool) -> Floats:
@@ -117,8 +122,9 @@ def _bin_edges(values: Floats, bins: int | None, are_whole: bool) -> Floats:
     if bins is None:
         width = 2 * spread / len(values) ** (1 / 3)
         wanted = math.ceil((high - low) / width) if width > 0 else 30
-        bins = _MOST_BINS if are_whole and high - low < 30 else wanted
-        bins = min(max(bins, _FEWEST_BINS), _MOST_BINS)
+        bins = min(max(wanted, _FEWEST_BINS), _MOST_BINS)
+        if are_whole:  # Up to 30 different values get a bar each.
+            bins = max(bins, 30)
     if are_whole:
         width = math.ceil((high - low + 1) / bins)
         return low - 0.5 + width * np.arange(math.ceil((high - low + 1) / width) + 1)
@@ -130,8 +136,15 @@ def _bin_edges(values: Floats, bins: int | None, are_whole: bool) -> Floats:
 
 def _draw(axes: Axes, histogram: _Histogram, colour: str, normal: bool, is_log: bool) -> None:
     edges = 10**histogram.edges if is_log else histogram.edges
-    axes.stairs(histogram.densities, edges, fill=True, color=to_rgba(colour, 0.35), linewidth=0)
-    axes.stairs(histogram.densities, edges, color=colour, linewidth=0.8)
+    fill = to_rgba(colour, 0.35)
+    if histogram.are_whole:  # Gaps between the bars show that the values are discrete.
+        used = histogram.densities > 0
+        centres, width = (edges[:-1] + edges[1:]) / 2, 0.8 * (edges[1] - edges[0])
+        heights = histogram.densities[used]
+        axes.bar(centres[used], heights, width, color=fill, edgecolor=colour, linewidth=0.6)
+    else:
+        axes.stairs(histogram.densities, edges, fill=True, color=fill, linewidth=0)
+        axes.stairs(histogram.densities, edges, color=colour, linewidth=0.8)
     axes.xaxis.grid(False)
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if normal and histogram.sd > 0:
@@ -150,7 +163,8 @@ def _set_limits(
     marks = [math.log10(one) for one in references if one > 0] if is_log else list(references)
     all_edges = np.concatenate([histogram.edges for _, histogram in drawn])
     typical_width = np.median([np.ptp(histogram.edges) for _, histogram in drawn])
-    shares_x = np.ptp(all_edges) <= 4 * typical_width
+    are_whole = all(histogram.are_whole for _, histogram in drawn)
+    shares_x = np.ptp(all_edges) <= 4 * typical_width or (are_whole and np.ptp(all_edges) <= 40)
     tops = [axes.dataLim.y1 for axes, _ in drawn]
     shares_y = shares_x and max(tops) <= 4 * min(tops)
     for (axes, histogram), top in zip(drawn, tops, strict=True):
@@ -162,7 +176,6 @@ def _set_limits(
             axes.set_xscale("log")
             style.set_log_ticks(axes.xaxis, limits[0], limits[1], sparse=True)
         else:
-            are_whole = bool((histogram.edges % 1 == 0.5).all())
             locator = MaxNLocator(5, steps=[1, 2, 5, 10], integer=are_whole, min_n_ticks=1)
             axes.xaxis.set_major_locator(locator)
         axes.set_xlim(*limits)

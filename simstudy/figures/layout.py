@@ -2,7 +2,7 @@
 
 import itertools
 import math
-import textwrap
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -142,8 +142,9 @@ def _default_ylabel(source: Source, panel: FigureSpec, statistics: list[Statisti
     if len(statistics) != 1:
         return ""
     heading = source.statistic_heading(panel, statistics[0])
-    is_lengthened = panel.over or statistics[0].kind != "mean"
-    return textwrap.fill(heading, 32) if is_lengthened else heading
+    if statistics[0].kind != "mean" and len(heading) > 28:  # The statistic gets its own line.
+        return re.sub(r" (?=\([^()]*\)$)", "\n", heading)
+    return heading
 
 
 def _points(

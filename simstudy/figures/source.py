@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from simstudy.analysis.chosen_estimates import can_be_divided, main_measures
+from simstudy.analysis.chosen_estimates import divisible_measures, main_measures
 from simstudy.analysis.statistic_estimates import BoundedEstimate, estimate_statistics
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.config.figures import KINDS_OF_SPREAD, FigureSpec
@@ -66,8 +66,10 @@ class Source:
 
     def _can_show(self, figure: FigureSpec, statistic: Statistic) -> bool:
         if figure.over:
-            is_divisible = can_be_divided(self.manifest, self.summary, statistic.measure)
-            return is_divisible and self.baseline(figure) is not None
+            baseline = self.baseline(figure)
+            if baseline is None:  # --set has taken it out of the study.
+                return False
+            return statistic.measure in divisible_measures(self.manifest, self.summary, baseline)
         needs_values = figure.kind in KINDS_OF_SPREAD or statistic.kind != "mean"
         return statistic.measure in self.summary.value_types or not needs_values
 
@@ -109,8 +111,10 @@ class Source:
         return estimate_statistics(self.folder, self.manifest, self.summary, wanted, over=over)
 
     def is_probability(self, figure: FigureSpec, statistic: Statistic) -> bool:
-        is_event = self.summary.value_types.get(statistic.measure) == "event"
-        return is_event and statistic.kind == "mean" and not figure.over
+        return self._is_event(statistic.measure) and statistic.kind == "mean" and not figure.over
+
+    def _is_event(self, measure: str) -> bool:
+        return self.summary.value_types.get(measure) == "event"
 
     def is_error(self, statistic: Statistic) -> bool:
         kind = kind_of(statistic.measure, self.manifest.definitions)
@@ -122,7 +126,8 @@ class Source:
             return label
         kind = kind_of(name, self.manifest.definitions)
         declared = kind.heading if kind and kind.kind == name else _WORDS.get(name)
-        if declared:
+        # An event's heading, such as P(recovery), names its mean and not its values.
+        if declared and not (figure.kind in KINDS_OF_SPREAD and self._is_event(name)):
             return declared
         if "_" in name and name.isidentifier():
             return name.replace("_", " ").capitalize()

@@ -441,7 +441,7 @@ class Results:
         >>> import simstudy
         >>> config = {"n": 40, "p": 20, "estimators": ["lasso", "scad"]}
         >>> simstudy.run(config, reps=5, jobs=1, quiet=True).rules_note()
-        'Penalty rules: scad uses cv.'
+        'Penalty rules: lasso uses simulated, scad uses cv.'
         """
         return caveats.rules_note(self.manifest)
 

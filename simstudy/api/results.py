@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from simstudy.config.scenarios import Scenario
     from simstudy.config.study import Study
     from simstudy.figures.source import Source
-    from simstudy.runner.replay import Data
+    from simstudy.runner.replay import DataSet
     from simstudy.runner.session import RunOutcome
 
 
@@ -157,7 +157,7 @@ class Results:
         """
         return exporting.joined_table(self.folder, self.manifest, "diagnostics").to_pandas()
 
-    def data(self, scenario: str, replication: int) -> Data:
+    def data(self, scenario: str, replication: int) -> DataSet:
         """Draw a data set again. This runs any code of the user's that makes data.
 
         Parameters
@@ -169,7 +169,7 @@ class Results:
 
         Returns
         -------
-        Data
+        DataSet
             With `X` as drawn, `y`, `f` and `theta`.
 
         Examples

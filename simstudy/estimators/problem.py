@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats, Ints, Sparse, aligned
+from simstudy.arrays import Bools, Floats, aligned
 from simstudy.core.errors import describe
 from simstudy.core.memo import Memo
+from simstudy.core.signals import Signals
 from simstudy.core.streams import Streams
 from simstudy.estimators.columns import Columns, prepare
 
@@ -46,14 +46,25 @@ class Problem(Memo):
         kernels.columns.peaks(scores, peaks := np.empty(len(scores)))
         return 2 * peaks
 
+    @cached_property
+    def standardised(self) -> "Problem":
+        """The same data with `standardize`. Z is the same, so fits carry over."""
+        columns = self.columns
+        scaled = Columns(columns.raw, columns.intercept, True, columns.layout.names)
+        return Problem(scaled, self.raw_Y, self._factors)
 
-class Truth(NamedTuple):
-    """What only the oracle may see: response i has f = multiples[i] * shapes[shape_of[i]]."""
+    @cached_property
+    def centred(self) -> tuple[Floats, Floats]:
+        """X transposed and Y, less their means if there is an intercept.
 
-    shapes: Floats
-    rankings: Sparse  # For each shape, the true columns from most to least important
-    shape_of: Ints
-    multiples: Floats
+        Errors of prediction lose no digits to a large mean when they are computed from these.
+        """
+        return self.columns.raw - self.columns.means[:, None], self.raw_Y - self.means[:, None]
+
+    def on_rows(self, rows: Bools) -> "Problem":
+        """The centred data's problem on some of the rows."""
+        columns, Y = (data.compress(rows, axis=1) for data in self.centred)
+        return Problem(self.columns.like(columns), Y)
 
 
 @dataclass
@@ -63,6 +74,6 @@ class Context:
     streams: Streams
     scenarios: tuple[str, ...] = ("",)
     sigmas: Floats | None = None
-    truth: Callable[[], Truth] | None = None
+    signals: Callable[[], Signals] | None = None
     validation: Callable[[], tuple[Floats, Floats]] | None = None  # X transposed, and Y
     explain: Callable[[Exception], str] = describe  # Turns a failure into its record

@@ -1,4 +1,4 @@
-"""Updating estimates of the noise level."""
+"""Finding and updating estimates of the noise level."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import Factor, emit
 from simstudy.kernels.gram import Gram
 from simstudy.kernels.jit import inlined, kernel, merged
-from simstudy.kernels.lasso import Active, Batch, Solutions, residual_sums, solve_job
+from simstudy.kernels.lasso import Active, Lassos, Solutions, residual_sums, solve_job
 
 _FAR = 10.0  # About this many columns change in an update that is worth a sweep of its own.
 
@@ -20,11 +20,37 @@ class Rule(NamedTuple):
     unit: float
     floors: Floats
     estimates: Floats  # Updated in place
+    lowest: Floats  # An update takes an estimate no further than these.
+    highest: Floats
     updates: int
     on_refit: bool  # Whether the RSS is that of the OLS refit
     dof: bool
     n: int
     freedom: int  # Of the empty model
+
+
+@kernel
+def review_path(
+    lams: Floats, sizes: Ints, refit_rss: Floats, prices: Floats, n: int, freedom: int, exact: float
+) -> tuple[int, float, float]:
+    """The knot whose refit has the least n log RSS + price, that least, and the lasso's late GCV.
+
+    RSS counts as a share of the first knot's, and as `exact` at least. The late GCV is the
+    geometric mean over the last quarter of the knots, since at any one knot it is noisy.
+    """
+    best, least, rss = 0, math.inf, refit_rss[0]
+    first_late, late_logs = 3 * len(lams) // 4, 0.0
+    if rss == 0:
+        return 0, 0.0, 0.0
+    for knot in range(len(lams)):
+        criterion = n * math.log(max(refit_rss[knot] / refit_rss[0], exact)) + prices[sizes[knot]]
+        if criterion < least:
+            best, least = knot, criterion
+        if knot > 0:  # Between knots, the lasso's RSS exceeds its refit's by a multiple of lam^2.
+            rss = refit_rss[knot] + (rss - refit_rss[knot]) * (lams[knot] / lams[knot - 1]) ** 2
+        if knot >= first_late:
+            late_logs += math.log(max(rss, 0.0) * freedom / max(freedom - sizes[knot], 1) ** 2)
+    return best, least, math.exp(late_logs / (len(lams) - first_late))
 
 
 @inlined
@@ -33,6 +59,7 @@ def _update(rule: Rule, response: int, size: int, rss: float) -> bool:
     if size >= rule.freedom:
         return False
     estimate = math.sqrt(rss / (rule.freedom - size if rule.dof else rule.n))
+    estimate = min(max(estimate, rule.lowest[response]), rule.highest[response])
     moves = abs(estimate - rule.estimates[response]) > 1e-12 * rule.estimates[response]
     if moves:
         rule.estimates[response] = estimate
@@ -48,7 +75,7 @@ def update(rule: Rule, responses: Ints, sizes: Ints, rss: Floats, moves: Bools) 
 
 @merged
 def _fit(
-    gram: Gram, factor: Factor, active: Active, batch: Batch, rule: Rule, job: int, out: Solutions
+    gram: Gram, factor: Factor, active: Active, batch: Lassos, rule: Rule, job: int, out: Solutions
 ) -> float:
     """Solve at the present estimate, and return the RSS that the next one rests on."""
     batch.lams[job] = max(rule.unit * rule.estimates[job], rule.floors[job])
@@ -62,7 +89,7 @@ def settle_lassos(
     gram: Gram,
     factor: Factor,
     active: Active,
-    batch: Batch,
+    batch: Lassos,
     rule: Rule,
     out: Solutions,
     refits: Sparse,

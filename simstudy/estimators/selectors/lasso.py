@@ -5,13 +5,18 @@ from typing import Literal
 from simstudy.estimators.base import Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import solve_lasso
+from simstudy.estimators.solvers.active_set import solve_lasso
 
 
 class Lasso(Selector):
     """Minimises RSS + lambda * |b|_1."""
 
     kind = "lasso"
+
+    @property
+    def selects_as(self) -> type[Selector]:
+        is_plain = type(self) in (Lasso, PostLasso, PostFitLasso, PostTLasso)
+        return Lasso if is_plain else type(self)
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         return solve_lasso(problem, jobs)

@@ -11,9 +11,9 @@ from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.estimators import refits
 from simstudy.estimators.base import Choice, Selector
 from simstudy.estimators.fits import Fits, Jobs
-from simstudy.estimators.lasso import Lasso
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solver import is_small
+from simstudy.estimators.selectors.lasso import Lasso
+from simstudy.estimators.solvers.active_set import is_small
 
 if TYPE_CHECKING:
     from simstudy.kernels.noise import Rule
@@ -29,7 +29,8 @@ def solve_above_floor(
 def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
     """The fits after the rule's updates."""
     weights, rows = selector.weights(problem), problem.everyone
-    if isinstance(selector, Lasso) and (problem.columns.is_tall or is_small(problem, len(rows))):
+    is_quick = problem.columns.is_tall or is_small(problem, len(rows))
+    if selector.selects_as is Lasso and is_quick:
         return _settle_lassos(problem, weights, rule)
 
     def solve(rows: Ints) -> Fits:
@@ -50,7 +51,7 @@ def _settle_lassos(problem: Problem, weights: Floats, rule: Rule) -> Choice:
     """In one call, since a small lasso takes less time than calling it does."""
     rows, workspace = problem.everyone, problem.columns.workspace()
     lams, out = np.empty(len(rows)), kernels.lasso.new_solutions(len(rows), workspace.factor)
-    batch = kernels.lasso.Batch(problem.Y, problem.scores, rows, lams, weights)
+    batch = kernels.lasso.Lassos(problem.Y, problem.scores, rows, lams, weights)
     ols = Sparse.allocate(len(rows), len(out.sparse.coef))
     kernels.noise.settle_lassos(*workspace, batch, rule, out, ols)
     return Choice(

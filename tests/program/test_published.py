@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import simstudy
 from simstudy.analysis.moments import Moments
 
-REFERENCE = Path(__file__).parent / "reference"
+REFERENCE = Path(__file__).parents[1] / "reference"
 QUICK = {"jobs": 1, "quiet": True}
 # From the lassopack documentation: the coefficients, then the intercept.
 PROSTATE = {
@@ -113,6 +113,13 @@ def test_partialling_out_on_the_growth_data(data_file):
     }
     slope = np.polyfit(d - fits[1].predict(controls), y - fits[0].predict(controls), 1)[0]
     assert slope == pytest.approx(-0.04981, abs=5e-6)
+
+
+def test_double_selection_on_the_growth_data(data_file):
+    X, y = split(data_file("growth.csv"), "Outcome")
+    found = simstudy.fit(X.drop(columns="intercept"), y, "post_double_selection", target="gdpsh465")
+    target = found.columns.index("gdpsh465")
+    assert (found.coef[target], found.se[target]) == pytest.approx((-0.05001, 0.01579), abs=5e-6)
 
 
 def test_standard_errors_match_rsimsum(data_file):

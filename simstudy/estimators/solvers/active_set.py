@@ -7,7 +7,7 @@ from simstudy.arrays import Bools, Floats
 from simstudy.estimators.columns import LARGE, Workspace
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.working_set import WorkingSet
+from simstudy.estimators.solvers.working_set import WorkingSet
 
 _NO_RIDGE = np.empty(0)
 _JOBS_PER_CHECK = 12
@@ -27,6 +27,26 @@ def solve_lasso(problem: Problem, jobs: Jobs, ridge: Floats = _NO_RIDGE) -> Fits
         )
         return fits.updated(rows, again[0])
     return fits
+
+
+def solve_until_full(problem: Problem, jobs: Jobs, most: int) -> Fits:
+    """The lassos at falling penalties, until one selects more than `most` columns."""
+    if problem.columns.is_tall or is_small(problem, len(jobs.lams)):
+        workspace = problem.columns.workspace()
+        out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
+        batch = kernels.lasso.Lassos(problem.Y, problem.scores, *jobs)
+        count = kernels.lasso.solve_until_full(*workspace, batch, most, out)
+        lams = jobs.lams
+        fits = Fits(out.sparse, jobs.responses, lams, lams, out.rss, out.refit_rss, out.optimal)
+        return fits.take(slice(count))
+    parts = []
+    for start in range(0, len(jobs.lams), _JOBS_PER_CHECK):
+        fits = solve_lasso(problem, jobs.take(slice(start, start + _JOBS_PER_CHECK)))
+        if (full := fits.sparse.sizes > most).any():
+            parts.append(fits.take(slice(full.argmax())))
+            break
+        parts.append(fits)
+    return Fits.stack(parts)
 
 
 def is_small(problem: Problem, jobs: int) -> bool:
@@ -52,7 +72,7 @@ def solve_within(
 ) -> tuple[Fits, Bools]:
     """From the workspace's present solution. Also says which solutions may not be unique."""
     out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
-    kernels.lasso.solve_batch(*workspace, kernels.lasso.Batch(Y, scores, *jobs), ridge, out)
+    kernels.lasso.solve_batch(*workspace, kernels.lasso.Lassos(Y, scores, *jobs), ridge, out)
     sparse, rss, refit_rss, optimal, tied = out
     fits = Fits(sparse.trimmed(), jobs.responses, jobs.lams, jobs.lams, rss, refit_rss, optimal)
     return fits, tied

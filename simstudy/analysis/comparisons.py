@@ -48,6 +48,9 @@ class Expander:
     def __init__(self, manifest: Manifest, summary: Summary) -> None:
         self.manifest = manifest
         self.measures = summary.measures()
+        self._measures_of: dict[str, set[str]] = {}  # By estimator, for those with stored rows
+        for row in summary.estimates:
+            self._measures_of.setdefault(row.estimator, set()).add(row.measure)
         self._partners: dict[str, _Partners] = {}  # By the text of an `at`
 
     def comparisons(self, claim: Claim, scenarios: list[Setting]) -> Iterator[Comparison]:
@@ -63,10 +66,13 @@ class Expander:
                 if right != left:
                     yield Comparison(row, left, right, _inequalities(claim, left, right))
 
-    def _default_subjects(self, measure: str, over: str | None) -> list[str]:
-        if self._statistic(measure, over).measure in self.manifest.diagnostics:
+    def _default_subjects(self, text: str, over: str | None) -> list[str]:
+        """Every estimator but the baseline, and those whose stored rows lack the measure."""
+        measure = self._statistic(text, over).measure
+        if measure in self.manifest.diagnostics:
             return [""]
-        return [label for label in self.manifest.estimators if label != over]
+        lacking = {label for label, own in self._measures_of.items() if measure not in own}
+        return [label for label in self.manifest.estimators if label not in {over, *lacking}]
 
     def _statistic(self, text: str | None, over: str | None) -> Statistic:
         statistic = find_statistic(text or "", self.measures)

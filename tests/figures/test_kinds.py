@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import simstudy
-from simstudy.figures import design_in_words
 from simstudy.figures.drawing import drawn_figures
 from simstudy.figures.style import styled
 
@@ -156,13 +155,33 @@ def test_options_that_do_not_suit_the_kind_are_refused(study, figure, message):
     assert not Path("results").exists()
 
 
+def curved(n, p, rng, curvature=1.0):
+    X = rng.normal(size=(n, p))
+    return {
+        "X": X,
+        "f": curvature * X[:, 0] ** 2,
+        "y": curvature * X[:, 0] ** 2 + rng.normal(size=n),
+    }
+
+
+def average(X, y):
+    return {"predict": lambda rows: np.full(len(rows), y.mean())}
+
+
 def test_the_report_does_not_call_a_users_data_linear(study):
-    manifest = study().manifest
-    assert "y = Xθ + ε" in design_in_words.overview(manifest)
-    row = manifest.scenarios[0]
-    row |= dict.fromkeys(["design", "model", "noise", "C", "sigma"])
-    row |= {"data": "mine.py:draw", "data_curvature": 2}
-    assert "Xθ" not in design_in_words.overview(manifest)
-    sentences = dict(design_in_words.design_rows(manifest))
-    assert sentences["Data"][0].startswith("mine.py:draw (curvature: 2)")
-    assert not {"Design", "Model", "Noise", "Noise level σ"} & set(sentences)
+    assert "y = Xθ + ε" in study(name="linear").report().read_text(encoding="utf-8")
+    page = study(data={"kind": curved, "curvature": [1, 2]}).report().read_text(encoding="utf-8")
+    assert "Xθ" not in page
+    assert "(curvature: 1, 2)" in page
+    assert "<dt>Design" not in page
+
+
+def test_defaults_show_what_there_is(study):
+    claims = [{"says": "so", "measure": "selected", "less_than": 30}]
+    mixed = study(data=curved, estimators=["lasso", average], claims=claims)
+    assert mixed.table().header == ["estimator", "selected", "risk"]
+    assert [len(axes.lines) for axes in panels(mixed)] == [1, 2]
+    assert [(found.verdict, found.comparisons) for found in mixed.check()] == [("holds", 1)]
+    alone = study(data=curved, estimators=[average], name="alone")
+    assert alone.table().header == ["estimator", "risk"]
+    assert [axes.get_ylabel() for axes in panels(alone)] == ["Risk"]

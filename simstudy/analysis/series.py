@@ -13,6 +13,7 @@ from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Cells
 
 _MOST_VALUES = 2**23  # Held at once, unless a single group needs more
+_ROUNDING = 1e-10  # Two estimators' values count as equal within this relative distance.
 
 
 class StoredColumn(NamedTuple):
@@ -122,8 +123,14 @@ def _values_of(series: ValueSeries, stored: dict[StoredColumn, Floats]) -> Float
     """NaN where a value is missing, or would be divided by zero."""
     values = stored[series.column_of(series.estimator)]
     if series.against is not None:
-        values = values - stored[series.column_of(series.against)]
+        others = stored[series.column_of(series.against)]
+        values = _equal_if_close(values, others) - others
     if series.over is not None:
         divisors = stored[series.column_of(series.over)]
-        values = values / np.where(divisors == 0, np.nan, divisors)
+        values = _equal_if_close(values, divisors) / np.where(divisors == 0, np.nan, divisors)
     return values
+
+
+def _equal_if_close(values: Floats, others: Floats) -> Floats:
+    """Estimators often reach the same fit by different sums. That is a tie, not a difference."""
+    return np.where(np.isclose(values, others, rtol=_ROUNDING, atol=0), others, values)

@@ -117,6 +117,12 @@ def test_zero_denominators_are_left_out_and_counted(study):
         assert f"{40 - kept} of 40" in Path(f"figures/{kind}.svg").read_text()
 
 
+def test_fits_that_differ_only_by_rounding_are_tied(study):
+    results = study(n=200, C=3, estimators=["post_lasso", "oracle"], replications=60)
+    assert "1 (0)" in results.table("median(risk)", over="oracle").aligned()
+    assert "0 (0)" in results.table("median(risk)", against="oracle").aligned()
+
+
 def test_a_ratio_with_no_denominator_at_all_says_so(study):
     table = study(C=0, penalty={"c": 9}).table("median(selected)", over="lasso")
     assert "- [0 of 6]" in table.aligned()

@@ -20,6 +20,7 @@ from simstudy.estimators.problem import Context, Problem
 
 REQUIRED = {
     "dependent": {"weights": [0.5, 0.5], "residual": 0.5},
+    "grouped": {"groups": 2, "size": 2},
     "file": {"path": "X.npy"},
     "covariance": {"path": "sigma.npy"},
     "explicit": {"values": [1, -1]},

@@ -52,9 +52,23 @@ class Rounded(NamedTuple):
         return "" if math.isnan(self.value) else f"{self.value:.7g}"
 
 
+class Written(NamedTuple):
+    """A number that a reader sees as `text`, and a spreadsheet as `value`."""
+
+    text: str
+    value: float
+
+    def __str__(self) -> str:
+        return self.text
+
+
+_PRINT_THEMSELVES = Estimated | Rounded | Written
+
+
 class Table(NamedTuple):
     header: list[str]
-    rows: list[list[Any]]  # Text, numbers, Estimated or None
+    rows: list[list[Any]]  # Text, numbers, the classes above, or None
+    note: str = ""  # Ends the footnote
 
     def footnote(self) -> str:
         note = "Monte Carlo standard errors in brackets."
@@ -63,11 +77,11 @@ class Table(NamedTuple):
             note += " [9 of 10]: only 9 of the 10 replications gave a value."
         if any(math.isnan(cell.mcse) and math.isfinite(cell.estimate) for cell in cells):
             note += " An estimate with none has too few replications for one."
-        return note
+        return f"{note} {self.note}".strip()
 
     def texts(self) -> list[list[str]]:
         return [
-            [str(cell) if isinstance(cell, Estimated | Rounded) else shown(cell) for cell in row]
+            [str(cell) if isinstance(cell, _PRINT_THEMSELVES) else shown(cell) for cell in row]
             for row in self.rows
         ]
 
@@ -127,7 +141,7 @@ def _csv_columns(name: str, cells: list[Any]) -> list[Sequence[Any]]:
     """A column of estimates becomes several. Each starts with its heading."""
     estimates = [cell for cell in cells if isinstance(cell, Estimated)]
     if not estimates:
-        return [[name, *cells]]
+        return [[name, *(cell.value if isinstance(cell, Written) else cell for cell in cells)]]
     fields = {name: "estimate", f"{name} mcse": "mcse"}
     if any(cell.failed for cell in estimates):
         fields |= {f"{name} replications": "replications", f"{name} failed": "failed"}

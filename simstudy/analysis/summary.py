@@ -64,7 +64,7 @@ class Summary:
 
     def is_whole(self, measure: str) -> bool:
         """Whether it is a count or an event."""
-        return self.value_types.get(measure, "number") != "number"
+        return self.value_types.get(measure) in ("count", "event")
 
 
 class _Column(NamedTuple):
@@ -106,13 +106,14 @@ class _Tally:
             self._note_warnings(window)
 
     def _note_value_type(self, measure: str, values: Floats) -> None:
-        """A user's measure declares none, so it is an event for as long as it is only 0 or 1."""
-        types = self.summary.value_types
-        if kind := kind_of(measure, self.manifest.definitions):
-            types[measure] = kind.value_type
-        elif types.get(measure) != "number":
+        """A share, or a measure of the user's, is an event for as long as it is only 0 or 1."""
+        types, kind = self.summary.value_types, kind_of(measure, self.manifest.definitions)
+        declared: ValueType = kind.value_type if kind else "number"
+        if kind and declared != "share":
+            types[measure] = declared
+        elif types.get(measure) != declared:
             is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all()
-            types[measure] = "event" if is_binary else "number"
+            types[measure] = "event" if is_binary else declared
 
     def _note_failures(self, window: Window) -> None:
         is_failure = window.rows["error"].where(lambda text: not text.startswith(UNDEFINED))

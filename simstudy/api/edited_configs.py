@@ -24,6 +24,7 @@ def results_of_config(path: Path, parent: Path) -> Results:
     stored = results.manifest
     measures = [*stored.definitions["measures"], *results.totals.measures()]
     known = names_of_study(stored.settings, stored.estimators, measures, stored.diagnostics)
+    known["case"] = list(dict.fromkeys(scenario["case"] for scenario in stored.scenarios))
     figures = read_figures(_entry(config, "figures"), stored.name, known)
     claims = read_claims(_entry(config, "claims"), known)
     written = {key: node.as_json() for key, node in config.entries.items()}

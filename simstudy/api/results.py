@@ -344,6 +344,30 @@ class Results:
             only = [only]
         return save_figures(self._source(), Path(figures), formats, only)
 
+    def against_published(self) -> dict[str, Table]:
+        """The tables that set estimates beside a paper's, by the name of their figure.
+
+        Returns
+        -------
+        dict of Table
+            One for each figure that has `published`. Each is as `table` returns.
+
+        Examples
+        --------
+        >>> import simstudy
+        >>> figure = {"kind": "table", "measures": "risk", "published": {"a": {"lasso": 0.5}}}
+        >>> config = {"n": 40, "p": 20, "cases": [{"label": "a"}], "figures": [figure]}
+        >>> results = simstudy.run(config, reps=20, jobs=1, quiet=True)
+        >>> results.against_published()["study"].header
+        ['Estimator', 'Risk', 'Published', 'z']
+        """
+        from simstudy.figures.figure_list import figures_of
+        from simstudy.figures.published_table import published_table
+
+        source = self._source()
+        quoting = [figure for figure in figures_of(source) if figure.published]
+        return {str(figure.name): published_table(source, figure) for figure in quoting}
+
     def report(self, path: str | Path | None = None) -> Path:
         """Write one self-contained HTML file, with the design, verdicts, figures and estimates.
 

@@ -49,7 +49,14 @@ def plot(
     """
     from simstudy.api.parallel_plots import plot_all
 
-    printing.written(plot_all(_open(studies, results), figures, formats, only or ()))
+    opened = _open(studies, results)
+    paths = plot_all(opened, figures, formats, only or ())
+    drawn = {path.stem for path in paths}
+    for study in opened:
+        for name, table in study.against_published().items():
+            if name in drawn:
+                print(f"{name}\n{table.aligned()}{table.footnote()}\n")
+    printing.written(paths)
 
 
 def check(studies: Studies = None, results: ResultsFolder = Path("results")) -> None:

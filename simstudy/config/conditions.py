@@ -21,7 +21,8 @@ def check_condition(wanted: Any) -> Any:
 
 
 Where = dict[str, Annotated[Any, AfterValidator(check_condition)]]
-NameKind = Literal["column", "estimator", "baseline", "measure"]  # A baseline is named by `over`.
+# A baseline is an estimator that `over` names.
+NameKind = Literal["column", "case", "estimator", "baseline", "measure"]
 
 
 class Mention(NamedTuple):

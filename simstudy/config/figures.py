@@ -6,9 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from simstudy.config.conditions import Mention, Where, mentions_in
+from simstudy.config.published import read_published
 from simstudy.core.component import Options, listed
-from simstudy.core.errors import OptionError
-from simstudy.core.names import check_file_name, listing, match
+from simstudy.core.errors import InputError, OptionError
+from simstudy.core.names import check_file_name, counted, listing, match
 
 KINDS_OF_SPREAD = ("histogram", "box")  # These show a measure's values, not a statistic of them.
 _KINDS_THAT_TAKE = {
@@ -53,6 +54,8 @@ class FigureSpec(Panel):
     across: int = Field(2, ge=1, le=6)  # Panels in a row, for `panels` and paths
     show: tuple[str, ...] = ()  # The settings that a table lists
     remarks: dict[str, dict[str, str]] = {}  # A table's columns of text: heading, case, text
+    published: dict[str, dict[str, Any]] = {}  # A paper's figures, by case and estimator
+    published_replications: int | None = Field(None, ge=1)
     labels: dict[str, str] = {}  # How to print a setting, measure or estimator
 
     @field_validator("name")
@@ -80,6 +83,23 @@ class FigureSpec(Panel):
                 raise OptionError("x", "a histogram has its measure along x; use `columns`")
         return self
 
+    @model_validator(mode="after")
+    def _published_figures_suit_the_measures(self) -> Self:
+        if self.published and (self.kind != "table" or not self.measures):
+            raise OptionError("published", "needs `kind: table`, and the `measures` that it quotes")
+        for case, cells in self.published.items():
+            for label, cell in cells.items():
+                try:
+                    count = len(read_published(cell))
+                except InputError as error:
+                    raise OptionError("published", f"{case}, {label}: {error}") from None
+                if count not in (0, len(self.measures)):
+                    counts = (
+                        f"{counted(count, 'figure')} for {counted(len(self.measures), 'measure')}"
+                    )
+                    raise OptionError("published", f"{case}, {label} has {counts}")
+        return self
+
     def own_panels(self) -> "list[FigureSpec]":
         """Each of `panels`, with what it leaves unset filled in. Both `where`s apply to it."""
         return [
@@ -91,6 +111,9 @@ class FigureSpec(Panel):
         yield from super().mentions()
         yield from mentions_in(self, "column", ["columns", "rows", "show"])
         yield from self._measure_mentions("measures")
+        for case, cells in self.published.items():
+            yield Mention("published", "case", case)
+            yield from (Mention("published", "estimator", label) for label in cells)
         for panel, filled_in in zip(self.panels, self.own_panels(), strict=True):
             for mention in panel.mentions():
                 yield mention._replace(option="panels")

@@ -20,9 +20,10 @@ Item = TypeVar("Item", FigureSpec, Claim)
 KnownNames = dict[str, list[str]]
 
 
-def known_names(lists: dict[str, list[Entry]], columns: list[str]) -> KnownNames:
+def known_names(lists: dict[str, list[Entry]], columns: list[str], cases: list[str]) -> KnownNames:
     labels = {family: [entry.label for entry in entries] for family, entries in lists.items()}
     known = names_of_study(columns, labels["estimator"], labels["measure"], labels["diagnostic"])
+    known["case"] = cases
     if not all(entry.spec.builtin for entry in lists["estimator"]):
         known["some measures"] = known.pop("measure")  # A user's estimator can return more.
     return known

@@ -113,7 +113,8 @@ class _StudyReader:
         builder = ScenarioBuilder(heading.seed, lists)
         scenarios = self._scenarios(grids, builder)
         columns = list(dict.fromkeys(name for one in scenarios for name in one.settings))
-        known = known_names(lists, columns) if strict else {}
+        cases = [label for label in grids if label]
+        known = known_names(lists, columns, cases) if strict else {}
         varied = ["case", *(axis for grid in grids.values() for axis in grid.axes())]
         return Study(
             **heading.model_dump(),

@@ -138,6 +138,39 @@ class Block(Equicorrelated):
         return min(self.size, p)
 
 
+class Grouped(Design):
+    """The first `groups` groups of `size` columns each share a factor; the rest are independent."""
+
+    kind = "grouped"
+    groups: int = Field(3, ge=1)
+    size: int = Field(5, ge=1)
+    noise_variance: float = Field(0.01, ge=0)  # Of what a column adds to its standard factor
+
+    @property
+    def _grouped(self) -> int:
+        return self.groups * self.size
+
+    def check(self, layout: Layout) -> None:
+        if self._grouped > layout.p:
+            needed = f"{self.groups} groups of {self.size} need {self._grouped} columns"
+            raise OptionError("groups", f"{needed}, but p is {layout.p}")
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        columns, own = stream.normal(p, n), math.sqrt(self.noise_variance)
+        for group in np.split(columns[: self._grouped], self.groups):
+            kernels.normal.add_common_factor(group, own, stream.normal(n))
+        return columns
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        grouped, product = vectors[:, : self._grouped], vectors.copy()
+        sums = grouped.reshape(len(vectors), self.groups, self.size).sum(axis=2)
+        product[:, : self._grouped] = self.noise_variance * grouped + sums.repeat(self.size, axis=1)
+        return product
+
+    def variances(self, p: int) -> Floats:
+        return np.where(np.arange(p) < self._grouped, 1 + self.noise_variance, 1.0)
+
+
 class Dependent(Design):
     """Independent columns, but the last is sum(weights * the first ones) + residual * noise."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from simstudy.analysis.chosen_estimates import divisible_measures, main_measures
+from simstudy.analysis.scenario_sets import Setting, distinguishing
 from simstudy.analysis.statistic_estimates import BoundedEstimate, estimate_statistics
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.config.figures import KINDS_OF_SPREAD, FigureSpec
@@ -111,7 +112,8 @@ class Source:
         return estimate_statistics(self.folder, self.manifest, self.summary, wanted, over=over)
 
     def is_probability(self, figure: FigureSpec, statistic: Statistic) -> bool:
-        return self._is_event(statistic.measure) and statistic.kind == "mean" and not figure.over
+        is_share = self.summary.value_types.get(statistic.measure) in ("event", "share")
+        return is_share and statistic.kind == "mean" and not figure.over
 
     def _is_event(self, measure: str) -> bool:
         return self.summary.value_types.get(measure) == "event"
@@ -145,6 +147,11 @@ class Source:
                 return label
         words = _STATISTIC_WORDS.get(statistic.kind, f"{statistic.level} quantile")
         return f"{heading} ({words})"
+
+    def listed_settings(self, figure: FigureSpec, scenarios: list[Setting]) -> list[str]:
+        """For a table: those of `show`, or else those that tell the scenarios apart."""
+        named = present(figure.show, self.manifest.settings)
+        return named or distinguishing(scenarios, self.manifest.axes)
 
     def column(self, name: str | None) -> str | None:
         return names.match(name, self.manifest.settings) if name else None

@@ -8,18 +8,19 @@ from simstudy.analysis import scenario_sets
 from simstudy.analysis.printed_tables import Table
 from simstudy.analysis.summary_tables import table_cell
 from simstudy.config.figures import FigureSpec
-from simstudy.figures.source import Source, present, short_labels
+from simstudy.figures.published_table import published_table
+from simstudy.figures.source import Source, short_labels
 
 _MOST_ROWS = 100
 _LINE, _CHARACTER, _SMALL_CHARACTER, _GAP = 0.21, 0.075, 0.055, 0.25  # Inches
 
 
 def table_of(source: Source, figure: FigureSpec) -> Table:
-    manifest, labels = source.manifest, short_labels(figure)
-    scenarios = scenario_sets.matching(manifest.scenarios, figure.where)
-    settings = present(figure.show, manifest.settings)
-    if not settings:
-        settings = scenario_sets.distinguishing(scenarios, manifest.axes)
+    if figure.published:
+        return published_table(source, figure)
+    labels = short_labels(figure)
+    scenarios = scenario_sets.matching(source.manifest.scenarios, figure.where)
+    settings = source.listed_settings(figure, scenarios)
     statistics = source.statistics(figure)
     columns = [(label, one) for one in statistics for label in source.owners(figure, one)]
     header = [labels.get(name, name) for name in settings] + list(figure.remarks)
@@ -44,7 +45,8 @@ def _notes(source: Source, figure: FigureSpec, table: Table) -> str:
     notes = table.footnote()
     statistics = source.statistics(figure)
     # The headings of a table of one statistic name only the estimators.
-    if len(statistics) == 1 and (figure.over or statistics[0].kind != "mean"):
+    is_unnamed = len(statistics) == 1 and not figure.published
+    if is_unnamed and (figure.over or statistics[0].kind != "mean"):
         notes = f"{source.statistic_heading(figure, statistics[0])}. {notes}"
     if len(table.rows) > _MOST_ROWS:
         notes += f" The first {_MOST_ROWS} of {len(table.rows)} rows."

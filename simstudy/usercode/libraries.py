@@ -3,6 +3,7 @@
 import importlib.util
 import inspect
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,19 @@ def is_library(module_name: str, location: str | Path) -> bool:
     top_name = module_name.partition(".")[0]
     if top_name in sys.stdlib_module_names or top_name == "simstudy":
         return True
-    return any(part in ("site-packages", "dist-packages") for part in Path(location).parts)
+    if any(part in ("site-packages", "dist-packages") for part in Path(location).parts):
+        return True
+    on_the_path = [folder for folder in Path(location).parents if str(folder) in sys.path]
+    return any(top_name in _installed_in(folder) for folder in on_the_path)
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The top-level modules that an installer put in a folder, as `pip install --target` does."""
+    from importlib.metadata import Distribution
+
+    records = [Distribution.at(path) for path in folder.glob("*.dist-info")]
+    return {file.parts[0].partition(".")[0] for record in records for file in record.files or ()}
 
 
 def is_the_users(value: Any) -> bool:

@@ -65,6 +65,10 @@ def dependent():
         ("equicorrelated", blocks(6, 0.5)),
         ({"kind": "equicorrelated", "rho": -0.19}, blocks(6, -0.19)),
         ({"kind": "block", "size": 4, "rho": 0.8}, blocks(4, 0.8)),
+        (
+            {"kind": "grouped", "groups": 2, "size": 2, "noise_variance": 0.1},
+            linalg.block_diag(*[[[1.1, 1], [1, 1.1]]] * 2, np.eye(2)),
+        ),
         ({"kind": "dependent", "weights": [0.5, -1], "residual": 0.3}, dependent()),
         ({"kind": "covariance", "path": "sigma.npy"}, dependent()),
     ],

@@ -165,3 +165,20 @@ def test_every_global_generator_is_seeded_and_the_callers_are_left_alone(study):
         study({"jobs": 2}, estimators=["draws.py:estimate"], replications=40, name="two").path,
     )
     assert here.replications[["a", "b"]].nunique().tolist() == [40, 40]
+
+
+def test_only_what_pip_installed_into_a_folder_is_a_library(tmp_path, monkeypatch):
+    """As after `pip install --target`, with a module of the user's in the same folder."""
+    target = tmp_path / "target"
+    record = target / "vendor_tools-1.0.dist-info/RECORD"
+    record.parent.mkdir(parents=True)
+    record.write_text("vendored.py,,\n")
+    (target / "vendored.py").write_text("")
+    (target / "handwritten.py").write_text("LEVEL = 1")
+    monkeypatch.syspath_prepend(target)
+    Path("mine.py").write_text("import vendored\nfrom handwritten import LEVEL\n" + CONSTANT)
+    Path("s.yaml").write_text(CONFIG)
+    simstudy.run("s.yaml", jobs=1, quiet=True)
+    manifest = Path("results/s/study.json").read_text()
+    assert "handwritten.py" in manifest
+    assert "vendored.py" not in manifest

@@ -1,0 +1,82 @@
+"""A table that sets the study's estimates beside those that a paper published."""
+
+import math
+from typing import Any
+
+from simstudy.analysis import scenario_sets
+from simstudy.analysis.printed_tables import Table, Written
+from simstudy.analysis.summary import Estimate
+from simstudy.analysis.summary_tables import table_cell
+from simstudy.config.figures import FigureSpec
+from simstudy.config.published import PublishedFigure, read_published
+from simstudy.config.statistics import Statistic, find_statistic
+from simstudy.core import names
+from simstudy.figures.source import Source, short_labels
+
+_AGREES_WITHIN = 1.96
+_NOTE = f"z: the gap over the joint standard error. * marks one beyond {_AGREES_WITHIN}."
+
+
+def published_table(source: Source, figure: FigureSpec) -> Table:
+    """A row for each scenario and estimator. Each statistic has three columns."""
+    labels = short_labels(figure)
+    scenarios = scenario_sets.matching(source.manifest.scenarios, figure.where)
+    settings = source.listed_settings(figure, scenarios)
+    statistics = source.statistics(figure)
+    header = [*(labels.get(name, name) for name in settings), "Estimator"]
+    for statistic in statistics:
+        heading = source.statistic_heading(figure, statistic)
+        if len(statistics) == 1:
+            header += [heading, "Published", "z"]
+        else:
+            header += [heading, f"{heading}, published", f"{heading}, z"]
+    rows = []
+    for scenario in scenarios:
+        values = [scenario.get(name) for name in settings]
+        lead = [labels.get(str(value), value) for value in values]
+        for label in source.estimators(figure):
+            quoted = _quoted(source, figure, scenario["case"], label)
+            cells: list[Any] = []
+            for statistic in statistics:
+                ours = source.estimates(figure, statistic).get((scenario["scenario"], label))
+                cells += _compared(ours.row if ours else None, quoted.get(statistic), figure)
+            if any(cells):
+                rows.append([*lead, labels.get(label, label), *cells])
+    return Table(header, rows, _NOTE)
+
+
+def _quoted(
+    source: Source, figure: FigureSpec, case: str, label: str
+) -> dict[Statistic | None, PublishedFigure | None]:
+    of_case = figure.published.get(names.match(case, figure.published) or "", {})
+    cell = of_case.get(names.match(label, of_case) or "")
+    statistics = [find_statistic(text, source.measures) for text in figure.measures]
+    return dict(zip(statistics, read_published(cell), strict=False))
+
+
+def _compared(
+    ours: Estimate | None, theirs: PublishedFigure | None, figure: FigureSpec
+) -> list[Any]:
+    own_cell = table_cell(ours) if ours else None
+    if theirs is None:
+        return [own_cell, None, None]
+    quoted_cell = Written(theirs.text, theirs.value)
+    if ours is None or math.isnan(ours.mcse):
+        return [own_cell, quoted_cell, None]
+    z = _standard_gap(ours, theirs, figure.published_replications)
+    mark = "*" if abs(z) > _AGREES_WITHIN else ""
+    return [own_cell, quoted_cell, Written(f"{round(z, 1) + 0.0:.1f}{mark}", z)]
+
+
+def _standard_gap(ours: Estimate, theirs: PublishedFigure, replications: int | None) -> float:
+    """A figure with no error of its own has ours, scaled to the paper's replications if known."""
+    if theirs.error is not None:
+        their_error = theirs.error
+    elif replications:
+        their_error = ours.mcse * math.sqrt(ours.replications / replications)
+    else:
+        their_error = 0.0
+    gap, joint_error = ours.estimate - theirs.value, math.hypot(ours.mcse, their_error)
+    if joint_error == 0:
+        return math.copysign(math.inf, gap) if gap else 0.0
+    return gap / joint_error

@@ -63,8 +63,17 @@ class Expander:
                 subject = Quantity(measure=measure, estimator=estimator, minus=claim.minus)
                 left = self._terms(subject, subject, row, over)
                 right = self._other_side(other, subject, row, over)
-                if right != left:
+                if right != left and self._are_run(left) and self._are_run(right):
                     yield Comparison(row, left, right, _inequalities(claim, left, right))
+
+    def _are_run(self, side: list[Term] | float) -> bool:
+        """A claim does not cover the cases that an estimator is left out of."""
+        terms = side if isinstance(side, list) else []
+        return all(
+            self.manifest.runs(label, term.scenario)
+            for term in terms
+            for label in (term.estimator, term.over or "")
+        )
 
     def _default_subjects(self, text: str, over: str | None) -> list[str]:
         """Every estimator but the baseline, and those whose stored rows lack the measure."""

@@ -149,6 +149,8 @@ class _Tally:
         for cell, stored in enumerate(self.rows.tolist()):
             all_failed = self.errors[cell] == stored and self.labels != [""]
             scenario_id, estimator = self._names(cell)
+            if all_failed and not self.manifest.runs(estimator, scenario_id):
+                continue
             for name, (estimates, errors, counts) in columns.items():
                 count = counts[cell]
                 # With no values there is still a row, if that is news: it counts what is missing.

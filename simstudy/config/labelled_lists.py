@@ -16,6 +16,7 @@ class Method(NamedTuple):
     label: str
     estimator: Estimator
     penalty: Penalty
+    is_run: bool = True  # False in a case that the estimator's `cases` leave out
 
 
 class Entry(NamedTuple):
@@ -24,10 +25,13 @@ class Entry(NamedTuple):
     label: str
     spec: Spec
     penalty: Node | None = None  # An estimator's own
-    cases: Node | None = None  # A costly measure may be taken in some cases only.
+    cases: Node | None = None  # Where it applies, if not in all
 
     def case_labels(self) -> list[str]:
         return [read_label(item) for item in self.cases.items()] if self.cases else []
+
+    def applies_to(self, case: str | None) -> bool:
+        return not self.cases or case in self.case_labels()
 
     def rule(self, study_rule: Spec | None) -> Spec:
         """The estimator's penalty: its own, or else the study's, or else its default."""
@@ -51,6 +55,10 @@ class Entry(NamedTuple):
                 f"{estimator.name} does not take the penalty `{penalty.name}`: {reason}{hint}"
             )
         return Method(self.label, estimator, penalty)
+
+    def idle_method(self, rule: Spec, scope: Scope) -> Method:
+        """For a case in which it is not run, and whose data it therefore need not suit."""
+        return Method(self.label, self.spec.build(scope), rule.build(scope), is_run=False)
 
     def definition(self, study_rule: Spec | None, scope: Scope) -> dict[str, Any]:
         """The study's rule is part of the scenario, so only what departs from it counts here."""
@@ -85,7 +93,7 @@ def _expand(family: str, item: Node, lookup: axes.Lookup) -> Iterator[Entry]:
     options = item.entries()
     label = pop_entry(options, "label")
     own = pop_entry(options, "penalty") if family == "estimator" else None
-    cases = pop_entry(options, "cases") if family != "estimator" else None
+    cases = pop_entry(options, "cases")
     for written in read_specs(family, item.holding(options), []):
         stem = read_label(label) if label else _default_label(written)
         for spec in written.expanded(lookup):

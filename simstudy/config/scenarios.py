@@ -39,7 +39,7 @@ class Scenario:
         """For each estimator, the revision in which the numbers in its rows last changed."""
         measures = [one for label, one in self.measures.items() if one and label not in unmeasured]
         found = []
-        for _, estimator, penalty in self.methods:
+        for _, estimator, penalty, _ in self.methods:
             has_intercept = self.intercept or isinstance(estimator, Plugin)
             of_measures = [measure.revision(self.process, has_intercept) for measure in measures]
             found.append(max([estimator.revision(penalty, self.standardize), *of_measures]))
@@ -54,7 +54,7 @@ class Scenario:
         """Scenarios that share X and a batch differ only in y, so they are fitted together."""
         if self.needs_own_run:
             return (self.id,)
-        methods = [(method.estimator.key, method.penalty.key) for method in self.methods]
+        methods = [(one.estimator.key, one.penalty.key, one.is_run) for one in self.methods]
         measurements = (*self.measures.values(), *self.diagnostics.values())
         keys = [one.key if one else None for one in measurements]
         return (self.intercept, self.standardize, self.process.batch, *methods, *keys)
@@ -79,8 +79,7 @@ class ScenarioBuilder:
         }
         study_rule = point.specs["penalty"] if penalty_given else None
         methods = tuple(
-            entry.method(self._rule(entry, study_rule), point.scope, point.layout)
-            for entry in self._lists["estimator"]
+            self._method(entry, study_rule, point, case) for entry in self._lists["estimator"]
         )
         measures = _STANDARD | self._measurements("measure", point, case)
         diagnostics = self._measurements("diagnostic", point, case)
@@ -103,6 +102,14 @@ class ScenarioBuilder:
             diagnostics=diagnostics,
         )
 
+    def _method(
+        self, entry: Entry, study_rule: Spec | None, point: Point, case: str | None
+    ) -> Method:
+        rule = self._rule(entry, study_rule)
+        if entry.applies_to(case):
+            return entry.method(rule, point.scope, point.layout)
+        return entry.idle_method(rule, point.scope)
+
     def _rule(self, entry: Entry, study_rule: Spec | None) -> Spec:
         if (entry.label, study_rule) not in self._rules:
             self._rules[entry.label, study_rule] = entry.rule(study_rule)
@@ -112,7 +119,7 @@ class ScenarioBuilder:
         """By label, with None for those that this case does not take."""
         built: dict[str, Any] = {}
         for entry in self._lists[family]:
-            is_taken = not entry.cases or case in entry.case_labels()
+            is_taken = entry.applies_to(case)
             built[entry.label] = entry.spec.checked(point.scope, point.layout) if is_taken else None
             # Only the user's other code could return what the function still lacks.
             suppliers = [point.specs["data"], *(one.spec for one in self._lists["estimator"])]
@@ -129,13 +136,11 @@ class ScenarioBuilder:
         diagnostics: dict[str, Any],
     ) -> None:
         """An estimator must be able to run. A measure is left empty instead."""
-        for entry, (label, estimator, penalty) in zip(
-            self._lists["estimator"], methods, strict=True
-        ):
-            for need in estimator.needs(penalty):
-                if need not in process.offers:
+        for entry, method in zip(self._lists["estimator"], methods, strict=True):
+            for need in method.estimator.needs(method.penalty):
+                if method.is_run and need not in process.offers:
                     entry.spec.kind.fail(
-                        f"{label} needs {in_words(need)}, which the data do not give"
+                        f"{method.label} needs {in_words(need)}, which the data do not give"
                     )
         if "design" in point.specs and "covariance" not in process.offers:
             for entry in self._lists["diagnostic"]:

@@ -166,6 +166,7 @@ class _StudyReader:
             if entry.label in taken or is_reserved(entry.label):
                 entry.spec.kind.fail(f"the label '{entry.label}' names another column already")
             taken.add(entry.label)
+        for entry in lists["estimator"] + lists["measure"] + lists["diagnostic"]:
             for case in entry.cases.items() if entry.cases else []:
                 if read_label(case) not in cases:
                     case.fail(names.unknown("case", case.value, cases))
@@ -224,11 +225,17 @@ def _definitions(
     rule = point.specs["penalty"] if penalty_given else None
     definitions = {
         f"{family}s": {
-            entry.label: entry.spec.definition(point.scope)
-            | ({"cases": entry.case_labels()} if entry.cases else {})
+            entry.label: entry.spec.definition(point.scope) | _cases_of(entry)
             for entry in lists[family]
         }
         for family in ("measure", "diagnostic")
     }
-    estimators = {entry.label: entry.definition(rule, point.scope) for entry in lists["estimator"]}
+    estimators = {
+        entry.label: entry.definition(rule, point.scope) | _cases_of(entry)
+        for entry in lists["estimator"]
+    }
     return definitions | {"estimators": estimators}
+
+
+def _cases_of(entry: Entry) -> dict[str, list[str]]:
+    return {"cases": entry.case_labels()} if entry.cases else {}

@@ -13,6 +13,7 @@ from simstudy.arrays import Floats, Ints
 from simstudy.config.labelled_lists import Method
 from simstudy.config.scenarios import Scenario
 from simstudy.core.memo import Memo
+from simstudy.core.result_names import UNDEFINED
 from simstudy.core.streams import Streams
 from simstudy.data.base import Population, Process, Sample
 from simstudy.estimators.columns import Columns
@@ -131,6 +132,8 @@ class Batch:
         return Trial(sample, Problem(columns, sample.Y, sample.factors), context, self._lasting)
 
     def _fit_and_measure(self, trial: Trial, method: Method) -> tuple[Estimates, dict[str, Values]]:
+        if not method.is_run:
+            return Estimates.failed(len(self._indexes), f"{UNDEFINED}not run in this case"), {}
         self._bench.supervisor.estimator = method.label
         try:
             if self._first.needs_own_run:

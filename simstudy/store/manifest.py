@@ -55,6 +55,17 @@ class Manifest:
         """Each setting's name, and then its value in each of these scenarios."""
         return [[name, *(row.get(name) for row in rows)] for name in self.settings]
 
+    def runs(self, estimator: str, scenario: str) -> bool:
+        """False where the estimator's `cases` leave the scenario out."""
+        cases = self.definitions["estimators"].get(estimator, {}).get("cases")
+        case = self._cases[scenario]
+        # In format 1, `cases` could be an option of the user's function.
+        return not isinstance(cases, list) or case is None or case in cases
+
+    @cached_property
+    def _cases(self) -> dict[str, str | None]:
+        return {row["scenario"]: row["case"] for row in self.scenarios}
+
     def settings_of(self, scenario: int, estimator: str) -> dict[str, Any]:
         """A scenario's settings, with the penalty rule that this estimator ran under.
 

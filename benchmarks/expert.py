@@ -30,7 +30,7 @@ class Script:
     strengths: tuple[float, ...] = tuple(np.linspace(0, 2, 21))
     models: tuple[str, ...] = ("parametric", "nonparametric")
     intercept: bool = False
-    start: float | None = 0.75  # None for the `auto` start
+    start: float | None = 0.75  # None for the first look of `start: auto`, with no second
 
     def draw(self, rng: np.random.Generator) -> Array:
         X = rng.standard_normal((self.p, self.n))

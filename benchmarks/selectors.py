@@ -37,27 +37,6 @@ SETTINGS = {
 }
 
 
-def one_millisecond(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    end, coef = time.perf_counter() + 1e-3, np.zeros(X.shape[1])
-    coef[:5] = 1
-    while time.perf_counter() < end:
-        pass
-    return coef
-
-
-def overhead(settings: dict[str, object], reps: int) -> float:
-    """What adding that estimator to a study costs beyond its own millisecond."""
-
-    def seconds(*estimators: object) -> float:
-        config = {**settings, "estimators": ["oracle", *estimators]}
-        options = {"reps": reps, "jobs": 1, "quiet": True, "fresh": True, "results": folder}
-        return best_seconds(lambda: simstudy.run(config, **options), 5)
-
-    with scratch() as folder:
-        seconds()  # Compiles the kernels, if they have changed.
-        return (seconds(one_millisecond) - seconds()) / (1e-3 * reps * len(settings["C"])) - 1
-
-
 def main() -> None:
     rows = []
     for kind, rule, path, peer, reps in STUDIES:
@@ -66,11 +45,3 @@ def main() -> None:
         rows.append([kind, rule, f"{reps:,}", span(ours), peer, span(theirs), times(theirs / ours)])
     header = ["Selector", "Rule", "Replications", "simstudy", "Peer", "Its time", "Ratio"]
     show("Selectors: n = 100, p = 200, Toeplitz, four values of C", header, rows)
-    rows = [
-        ["n = 100, p = 200, four values of C", f"{overhead(SETTINGS, 400):.1%}"],
-        [
-            "n = 100, p = 500, one value of C",
-            f"{overhead(SETTINGS | {'p': 500, 'C': [1]}, 1500):.1%}",
-        ],
-    ]
-    show("Overhead on a user's estimator that takes 1 ms", ["Study", "Overhead"], rows)

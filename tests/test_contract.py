@@ -80,7 +80,7 @@ RULES = {
     "bic": {"grid": 6},
 }
 # The power of y's unit that lambda has, where it is not 1.
-POWERS = {"sqrt_lasso": 0, "forward_stepwise": 2}
+POWERS = {"sqrt_lasso": 0, "forward_stepwise": 2, "best_subset": 2}
 RANDOM_RULES = ("simulated", "cv")
 
 

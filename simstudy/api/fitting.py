@@ -51,6 +51,9 @@ class Fit:
         The estimator's own selection, if that is not just its non-zero coefficients.
     columns : tuple of str or None
         The names of the columns, if X was a DataFrame.
+    unproven : bool or None
+        For `best_subset`, whether a search ended without proving its subsets best, so that a
+        larger `max_nodes` might change the fit. None for estimators that make no such search.
     support : ndarray of int
         The positions of the selected columns.
 
@@ -75,6 +78,7 @@ class Fit:
     pvalue: Floats | None = None
     selected: Bools | None = None
     predictor: Predict | None = field(default=None, repr=False)
+    unproven: bool | None = None
 
     @property
     def support(self) -> Ints:
@@ -293,6 +297,8 @@ def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int)
     coef.put(estimates.sparse.support, estimates.sparse.coef)
     if estimates.selected is not None:
         own["selected"] = estimates.selected.to_dense(problem.p)[0] != 0
+    if "unproven" in estimates.extras:
+        own["unproven"] = bool(estimates.extras["unproven"][0])
     return Fit(
         method.label,
         coef,

@@ -45,6 +45,12 @@ class TableFits:
         if not everything:
             used = [True, *np.any([one.coef for one in self.fits], axis=0), True, True, True]
             rows = [[term, *map(Rounded, values)] for term, *values in compress(rows, used)]
+        if any(one.unproven is not None for one in self.fits):
+            flags = {
+                one.estimator: int(one.unproven) for one in self.fits if one.unproven is not None
+            }
+            cells = [flags.get(name, math.nan) for name in columns]
+            rows.append(["(unproven)", *(cells if everything else map(Rounded, cells))])
         return Table(["term", *columns], rows)
 
     def as_dict(self) -> dict[str, Any]:
@@ -61,6 +67,8 @@ class TableFits:
         }
         if fit.se is not None:
             entries["se"] = dict(zip(self.names, fit.se.tolist(), strict=True))
+        if fit.unproven is not None:
+            entries["unproven"] = fit.unproven
         return entries
 
 
@@ -86,4 +94,9 @@ def fit_table(
     for one in fits:
         if math.isnan(one.intercept):
             raise InputError(f"{one.estimator} gives no coefficients to print")
-    return TableFits(response, predictors, layout.n, fits, table.notes)
+    doubts = [
+        f"{one.estimator} is unproven: a better subset may exist; raise max_nodes or lower max_size"
+        for one in fits
+        if one.unproven
+    ]
+    return TableFits(response, predictors, layout.n, fits, (*table.notes, *doubts))

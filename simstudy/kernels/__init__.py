@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from simstudy.kernels import scoring as scoring
     from simstudy.kernels import seeding as seeding
     from simstudy.kernels import stepwise as stepwise
+    from simstudy.kernels import subsets as subsets
 else:
 
     def __getattr__(name: str) -> ModuleType:

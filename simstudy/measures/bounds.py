@@ -74,7 +74,7 @@ class ErrorBoundHolds(ErrorBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.respected(outcome, OracleDistance(search=self.search).compute(outcome))
+        return self.respected(outcome, OracleDistance(**self.search_options).compute(outcome))
 
 
 class SparsityBound(_Bound):
@@ -109,7 +109,7 @@ class SparsityBoundHolds(SparsityBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.respected(outcome, OracleExtra(search=self.search).compute(outcome))
+        return self.respected(outcome, OracleExtra(**self.search_options).compute(outcome))
 
 
 class NearlyOrthogonal(UsesCone, Diagnostic):
@@ -122,4 +122,5 @@ class NearlyOrthogonal(UsesCone, Diagnostic):
         Z = trial.problem.columns.Z
         blocks = (np.tril(Z[j : j + 64] @ Z[: j + 64].T, j - 1) for j in range(0, len(Z), 64))
         coherence = max(np.abs(block).max() for block in blocks) / trial.problem.n
-        return coherence * 5 * self.cone * self.target(trial).dimension < 1
+        holds = coherence * 5 * self.cone * self.target(trial).dimension < 1
+        return self.where_proven(trial, holds)

@@ -110,7 +110,9 @@ class _SparseEigenvalue(UsesOracle, Diagnostic):
     m: int = Field(1, ge=0)
 
     def extremes(self, trial: Trial) -> Floats:
-        return _for_each_model(trial, self.target(trial), sparse_eigenvalues, self.m).T
+        target = self.target(trial)
+        extremes = _for_each_model(trial, target, sparse_eigenvalues, self.m).T
+        return np.where(target.unproven, np.nan, extremes)
 
 
 class SparseEigenvalueMin(_SparseEigenvalue):

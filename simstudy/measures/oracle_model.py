@@ -3,35 +3,49 @@
 Coefficients here are on the scaled columns, as Belloni and Chernozhukov's Condition M has it.
 """
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Bools, Floats, Ints
+from simstudy.core.component import Layout
 from simstudy.core.needs import Need
 from simstudy.estimators.oracle import Oracle
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.rules.quantile import analytic_bound, simulated_quantile
+from simstudy.estimators.solvers.subsets import MOST_NODES
 from simstudy.measures.base import Diagnostic, Measure, Measurement, Values, where_defined
 from simstudy.measures.recovery import sign_interval
 from simstudy.measures.trials import Outcome, Trial
 
 
 class Target(NamedTuple):
-    """A row per response."""
+    """A row per response. An unproven one has no members, and NaN for its numbers."""
 
     beta: Floats
     members: Bools
-    dimension: Ints
+    dimension: Floats
     error: Floats  # c_s, the root mean square of what beta_0 leaves of f
+    unproven: Bools
 
     def support(self, response: int) -> Ints:
         return self.members[response].nonzero()[0]
 
 
 class UsesOracle(Measurement):
-    search: Literal["ordered", "greedy"] = "ordered"
+    """Where the exact search ends without a proof, a subclass must give no value."""
+
+    unlisted = ("max_nodes",)
+    search: Literal["ordered", "greedy", "exact"] = "ordered"
+    max_nodes: int | None = Field(None, ge=1, le=MOST_NODES)
+
+    @property
+    def search_options(self) -> dict[str, Any]:
+        return {"search": self.search, "max_nodes": self.max_nodes}
+
+    def check(self, layout: Layout) -> None:
+        Oracle(**self.search_options).check(layout)
 
     def requirements(self) -> tuple[Need, ...]:
         of_fits: tuple[Need, ...] = ("coef",) if isinstance(self, Measure) else ()
@@ -40,11 +54,22 @@ class UsesOracle(Measurement):
     def target(self, trial: Trial) -> Target:
         def compute() -> Target:
             noiseless = Problem(trial.problem.columns, trial.sample.F)
-            fits = Oracle(search=self.search).fits(noiseless, trial.context)
+            fits, unproven = Oracle(**self.search_options).fits(noiseless, trial.context)
             beta = fits.sparse.to_dense(noiseless.p)
-            return Target(beta, beta != 0, fits.sparse.sizes, np.sqrt(fits.rss / noiseless.n))
+            beta[unproven] = np.nan
+            dimension = where_defined(fits.sparse.sizes, ~unproven)
+            error = where_defined(np.sqrt(fits.rss / noiseless.n), ~unproven)
+            return Target(beta, np.abs(beta) > 0, dimension, error, unproven)
 
-        return trial.shared(("target", self.search), compute)
+        target = trial.shared(("target", self.search, self.max_nodes), compute)
+        if isinstance(self, Diagnostic):
+            for response in target.unproven.nonzero()[0]:
+                trial.leave_undefined(response, "the exact oracle is unproven; raise `max_nodes`")
+        return target
+
+    def where_proven(self, trial: Trial, values: Values) -> Values:
+        unproven = self.target(trial).unproven
+        return where_defined(values, ~unproven) if unproven.any() else values
 
     def deviation(self, outcome: Outcome) -> Floats:
         """b - beta_0"""
@@ -73,7 +98,7 @@ class ApproximationError(UsesOracle, Diagnostic):
 
 
 class OracleRisk(UsesOracle, Diagnostic):
-    """c_s^2 + sigma^2 s / n: an upper bound on the best such value over all subsets."""
+    """c_s^2 + sigma^2 s / n: the least over all subsets, or with a quicker search a bound on it."""
 
     kind = "oracle_risk"
     is_error = True
@@ -112,7 +137,8 @@ class OracleMissed(UsesOracle, Measure):
     value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
-        return (self.target(outcome.trial).members & (~outcome.is_selected)).sum(axis=1)
+        is_missed = self.target(outcome.trial).members & ~outcome.is_selected
+        return self.where_proven(outcome.trial, is_missed.sum(axis=1))
 
 
 class OracleExtra(UsesOracle, Measure):
@@ -122,7 +148,8 @@ class OracleExtra(UsesOracle, Measure):
     value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
-        return (~self.target(outcome.trial).members & outcome.is_selected).sum(axis=1)
+        is_extra = ~self.target(outcome.trial).members & outcome.is_selected
+        return self.where_proven(outcome.trial, is_extra.sum(axis=1))
 
 
 class OracleIncluded(UsesOracle, Measure):
@@ -132,7 +159,8 @@ class OracleIncluded(UsesOracle, Measure):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return OracleMissed(search=self.search).compute(outcome) == 0
+        missed = OracleMissed(**self.search_options).compute(outcome)
+        return self.where_proven(outcome.trial, missed == 0)
 
 
 class OracleSelected(UsesOracle, Measure):
@@ -142,7 +170,8 @@ class OracleSelected(UsesOracle, Measure):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return (self.target(outcome.trial).members == outcome.is_selected).all(axis=1)
+        agrees = self.target(outcome.trial).members == outcome.is_selected
+        return self.where_proven(outcome.trial, agrees.all(axis=1))
 
 
 class OracleDistance(UsesOracle, Measure):
@@ -165,7 +194,8 @@ class Separated(UsesOracle, Measure):
     def compute(self, outcome: Outcome) -> Values:
         target = self.target(outcome.trial)
         weakest = np.where(target.members, np.abs(target.beta), np.inf).min(axis=1)
-        return weakest > 2 * np.abs(self.deviation(outcome)).max(axis=1)
+        largest_error = np.abs(self.deviation(outcome)).max(axis=1)
+        return self.where_proven(outcome.trial, weakest > 2 * largest_error)
 
 
 class PerfectSelectionCondition(UsesOracle, Measure):
@@ -178,7 +208,8 @@ class PerfectSelectionCondition(UsesOracle, Measure):
     def compute(self, outcome: Outcome) -> Values:
         trial, lams = outcome.trial, outcome.estimates.lam
         low, high = trial.shared(self.key, lambda: self._intervals(trial)).T
-        return where_defined((low <= lams) & (lams < high), ~np.isnan(lams))
+        holds = where_defined((low <= lams) & (lams < high), ~np.isnan(lams))
+        return self.where_proven(trial, holds)
 
     def _intervals(self, trial: Trial) -> Floats:
         """The penalties that meet it, which are the same for every estimator."""

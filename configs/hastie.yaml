@@ -1,5 +1,6 @@
 # Hastie, Tibshirani and Tibshirani (2020), "Best subset, forward stepwise or lasso?",
-# without best subset. Their coefficient types 1, 2, 3 and 5 are the four models here.
+# without best subset, which `hastie-subsets` adds where it can be proven. Their coefficient types
+# 1, 2, 3 and 5 are the four models here.
 name: hastie
 title: "Hastie, Tibshirani and Tibshirani: lasso, relaxed lasso and forward stepwise"
 replications: 50

@@ -3,7 +3,7 @@
 extends: bc-isotropic
 name: bc-oracle
 title: "Belloni and Chernozhukov: the exact oracle against the ordered and greedy ones"
-replications: 40
+replications: 20
 
 p: 50
 design: [isotropic, toeplitz, equicorrelated]

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from simstudy.kernels import seeding as seeding
     from simstudy.kernels import stepwise as stepwise
     from simstudy.kernels import subsets as subsets
+    from simstudy.kernels import subsets_frames as subsets_frames
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -9,8 +9,7 @@ chooses and the other drops. Two frames of vectors, one vector per free column, 
   It gives the rise in RSS from dropping any one column of the node's largest model.
 
 Choosing a column projects it out of the primal frame, and dropping it projects it out of the dual
-frame. Either way it merely leaves the other frame. Projections are Householder reflections, so no
-cross-product matrix squares the condition number.
+frame. Either way it merely leaves the other frame.
 
 The bound: a subset that lacks d of the free columns fits no better than the largest model without
 the costliest of those d. Collinear free columns have no dual frame, and only the largest model's
@@ -22,11 +21,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simstudy.arrays import WIDTH, Bools, Floats, Ints, aligned, padded
+from simstudy.arrays import WIDTH, Bools, Floats, Ints, padded
 from simstudy.kernels.bundles import bundle
 from simstudy.kernels.factor import COLLINEAR
 from simstudy.kernels.jit import inlined, kernel, step
-from simstudy.kernels.lanes import load, spread, store
+from simstudy.kernels.lanes import load, store
+from simstudy.kernels.subsets_frames import (
+    Frames,
+    measure,
+    new_frames,
+    project,
+    residual_square,
+    take_out,
+)
 
 TIE = 1e-10  # Sums of squares that differ by less than this share are equal, and the first stays.
 NEARLY_COLLINEAR = 1e-9  # With less of a column's square left, a dual frame is too inexact.
@@ -34,19 +41,6 @@ _MOST_DUAL_COLUMNS = 500  # A wider dual frame would take too long to build in o
 _MOST_ENTRIES = 50_000_000  # Of all the frames together
 _CANCELLATION = 1e-13  # The error of a difference of sums of squares, as a share of the larger
 _NONE = -1
-
-
-@bundle
-class Frames(NamedTuple):
-    """Each slot holds one frame: vectors side by side, and the response in their coordinates."""
-
-    vectors: Floats  # By slot, coordinate and free column
-    response: Floats
-    rows: Ints  # The number of coordinates in use
-    squares: Floats  # Each vector's squared length
-    scores: Floats  # Its product with the response
-    changes: Floats  # score^2 / square: the change in RSS from choosing or dropping its column
-    pivot: Floats  # The vector that was last taken out of a frame
 
 
 @bundle
@@ -95,19 +89,8 @@ def new_search(
 ) -> tuple[Frames, Tree]:
     """A stack with only the root, in which every column of X is free."""
     rows, count = X.shape
-    width = padded(count + 1)
-    levels = max(1, min(max_size, _MOST_ENTRIES // (2 * rows * width)))
-    slots = 2 * levels + 1  # The last is work space.
-    frames = Frames(
-        vectors=aligned(slots, rows, width),
-        response=np.empty((slots, rows)),
-        rows=np.full(slots, rows),
-        squares=np.empty((slots, width)),
-        scores=np.empty((slots, width)),
-        changes=np.empty((slots, width)),
-        pivot=np.empty(rows),
-    )
-    frames.vectors[0, :, :count], frames.vectors[0, :, count:], frames.response[0] = X, 0.0, y
+    levels = max(1, min(max_size, _MOST_ENTRIES // (2 * rows * padded(count + 1))))
+    frames = new_frames(X, y, 2 * levels + 1)  # The last slot is work space.
     free_count, size, smallest_open = np.zeros((3, levels), np.int64)
     tree = Tree(
         free=np.empty((levels, count), np.int64),
@@ -126,77 +109,6 @@ def new_search(
     )
     tree.free[0], tree.free_count[0] = np.arange(count), count
     return frames, tree
-
-
-@step
-def _measure(frames: Frames, slot: int, count: int) -> None:
-    """Work out a new frame's squares, scores and changes."""
-    vectors, response = frames.vectors[slot], frames.response[slot]
-    for at in range(0, count, WIDTH):
-        squares, scores = spread(0.0), spread(0.0)
-        for row in range(frames.rows[slot]):
-            entries = load(vectors[row], at)
-            squares, scores = squares + entries * entries, scores + response[row] * entries
-        store(frames.squares[slot], at, squares)
-        store(frames.scores[slot], at, scores)
-        store(frames.changes[slot], at, scores * scores / squares)
-
-
-@inlined
-def _take_out(frames: Frames, slot: int, place: int, last: int) -> tuple[float, float]:
-    """Move a vector to `pivot`, and the last one to its place. Returns its square and score."""
-    vectors, pivot = frames.vectors[slot], frames.pivot
-    for row in range(frames.rows[slot]):
-        pivot[row] = vectors[row, place]
-        vectors[row, place] = vectors[row, last]
-    square, score = frames.squares[slot, place], frames.scores[slot, place]
-    frames.squares[slot, place] = frames.squares[slot, last]
-    frames.scores[slot, place] = frames.scores[slot, last]
-    frames.changes[slot, place] = frames.changes[slot, last]
-    return square, score
-
-
-@step
-def _project(
-    frames: Frames, source: int, target: int, count: int, square: float, score: float
-) -> None:
-    """Write a frame without the direction of `pivot`. The target may be the source.
-
-    The reflection turns that direction into the last coordinate, which then goes out of use. Its
-    entries stay behind, as a row of the triangular factor.
-    """
-    old, new, mirror = frames.vectors[source], frames.vectors[target], frames.pivot
-    old_response, response = frames.response[source], frames.response[target]
-    last = frames.rows[source] - 1
-    length = math.copysign(math.sqrt(square), mirror[last])
-    mirror[last] += length
-    scale = 1 / (length * mirror[last])
-    along = scale * (score + length * old_response[last])
-    for row in range(last + 1):
-        response[row] = old_response[row] - along * mirror[row]
-    for at in range(0, count, WIDTH):
-        alongs = mirror[last] * load(old[last], at)
-        for row in range(last):
-            alongs = alongs + mirror[row] * load(old[row], at)
-        alongs = scale * alongs
-        squares, scores = spread(0.0), spread(0.0)
-        for row in range(last):
-            entries = load(old[row], at) - mirror[row] * alongs
-            store(new[row], at, entries)
-            squares, scores = squares + entries * entries, scores + response[row] * entries
-        store(new[last], at, load(old[last], at) - mirror[last] * alongs)
-        store(frames.squares[target], at, squares)
-        store(frames.scores[target], at, scores)
-        store(frames.changes[target], at, scores * scores / squares)
-    frames.rows[target] = last
-
-
-@inlined
-def _residual_square(frames: Frames, slot: int) -> float:
-    response, rss = frames.response[slot], 0.0
-    for row in range(frames.rows[slot]):
-        rss += response[row] ** 2
-    return rss
 
 
 @step
@@ -236,9 +148,9 @@ def _try_additions(frames: Frames, tree: Tree, leaders: Leaders, level: int) -> 
         for place in range(tree.free_count[level] - 1, -1, -1):
             if frames.squares[level, place] <= COLLINEAR * tree.column_square:
                 tree.free_count[level] -= 1
-                _take_out(frames, level, place, tree.free_count[level])
+                take_out(frames, level, place, tree.free_count[level])
                 free[place] = free[tree.free_count[level]]
-    hopeful_rss = (1 - _CANCELLATION) * _residual_square(frames, level)
+    hopeful_rss = (1 - _CANCELLATION) * residual_square(frames, level)
     for place in range(tree.free_count[level]):
         if _matters(leaders, size + 1, hopeful_rss - frames.changes[level, place]):
             coef, rss = frames.scores[level, place] / frames.squares[level, place], 0.0
@@ -276,11 +188,11 @@ def _triangulate(frames: Frames, tree: Tree, level: int, work: int) -> int:
         frames.response[work, row] = frames.response[level, row]
         for at in range(0, count, WIDTH):
             store(frames.vectors[work, row], at, load(frames.vectors[level, row], at))
-    _measure(frames, work, count)
+    measure(frames, work, count)
     for place in range(count - 1, -1, -1):
         if frames.squares[work, place] > COLLINEAR * tree.column_square:
-            square, score = _take_out(frames, work, place, place)
-            _project(frames, work, work, place + 1, square, score)
+            square, score = take_out(frames, work, place, place)
+            project(frames, work, work, place + 1, square, score)
             tree.nodes[0] += 1
         elif spanned == _NONE:
             spanned = place
@@ -292,7 +204,7 @@ def _build_dual(frames: Frames, tree: Tree, level: int) -> int:
     """Set a node's floor and dual frame. Returns the place of a column in the way, or _NONE."""
     count, slot, work = tree.free_count[level], tree.dual_slot[level], len(frames.rows) - 1
     spanned = _triangulate(frames, tree, level, work)
-    tree.floor[level] = _residual_square(frames, work)
+    tree.floor[level] = residual_square(frames, work)
     if spanned != _NONE:
         return spanned
     # The free columns are a lower triangle L, and their dual vectors are the rows of its inverse.
@@ -308,7 +220,7 @@ def _build_dual(frames: Frames, tree: Tree, level: int) -> int:
                 entries = entries - triangle[later, row] * load(dual[later], at)
             store(dual[row], at, entries / triangle[row, row])
     frames.rows[slot] = count
-    _measure(frames, slot, count)
+    measure(frames, slot, count)
     for place in range(count):
         if not frames.squares[slot, place] * NEARLY_COLLINEAR * tree.column_square < 1:
             return place
@@ -378,7 +290,7 @@ def _split(frames: Frames, tree: Tree, leaders: Leaders, level: int, place: int)
     square, score = 0.0, 0.0
     if tree.has_dual[level]:
         floor_without += frames.changes[dual, place]
-        square, score = _take_out(frames, dual, place, count)
+        square, score = take_out(frames, dual, place, count)
 
     top = level
     if _matters(leaders, tree.smallest_open[level], floor_without):
@@ -388,12 +300,12 @@ def _split(frames: Frames, tree: Tree, leaders: Leaders, level: int, place: int)
             _push_copy(tree, level)
             top, tree.floor[level] = level + 1, floor_without
             if tree.has_dual[level]:
-                _project(frames, dual, tree.dual_slot[level], count, square, score)
+                project(frames, dual, tree.dual_slot[level], count, square, score)
                 _try_removals(frames, tree, leaders, level)
                 tree.nodes[0] += 1
 
-    square, score = _take_out(frames, level, place, count)
-    _project(frames, level, top, count, square, score)
+    square, score = take_out(frames, level, place, count)
+    project(frames, level, top, count, square, score)
     tree.path[tree.size[top]] = column
     tree.size[top] += 1
     _try_additions(frames, tree, leaders, top)
@@ -404,8 +316,8 @@ def _split(frames: Frames, tree: Tree, leaders: Leaders, level: int, place: int)
 def advance(frames: Frames, tree: Tree, leaders: Leaders, node_limit: int) -> None:
     """Search until the stack is empty, or `nodes` reaches the limit. A later call goes on."""
     if tree.nodes[0] == 0:
-        _measure(frames, 0, tree.free_count[0])
-        _lead(leaders, tree.path[:0], 0, _residual_square(frames, 0))
+        measure(frames, 0, tree.free_count[0])
+        _lead(leaders, tree.path[:0], 0, residual_square(frames, 0))
         _try_additions(frames, tree, leaders, 0)
         tree.nodes[0] = 1
     while tree.height[0] > 0:

@@ -15,6 +15,7 @@ from simstudy import kernels
 from simstudy.core.errors import InputError
 from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
+from simstudy.estimators.fits import unscaled
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solvers import subsets
 from simstudy.estimators.solvers.subsets import Goal, best_subsets
@@ -90,6 +91,10 @@ def test_the_search_equals_enumeration(
         assert (found.members.sum(axis=1) <= len(keep) + np.arange(largest + 1)).all()
         rss = [rss_of(X, y, row.nonzero()[0], intercept) for row in found.members]
         assert_allclose(rss, least[: largest + 1], **close)
+        assert_allclose(found.fits.rss, rss, **close)
+        sparse, offsets = unscaled(problem, found.fits)
+        residuals = y - offsets[:, None] - sparse.to_dense(p) @ X.T
+        assert_allclose((residuals**2).sum(axis=1), rss, **close)
 
         found = best_subsets(problem, 0, Goal(largest, price), kept)
         model = found.members[0].nonzero()[0]

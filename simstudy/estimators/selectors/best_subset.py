@@ -9,7 +9,6 @@ from pydantic import Field, PrivateAttr
 from simstudy.arrays import Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
-from simstudy.estimators import refits
 from simstudy.estimators.base import UNCHANGED, Choice, Penalty, Selector, with_residual_sd
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import Fits, Jobs
@@ -99,17 +98,13 @@ class BestSubset(Selector):
     def _search(self, problem: Problem, response: int, price: float | None) -> Fits:
         """The best fit of each size, or with a price the one with the least RSS + price * size."""
         goal = Goal(self._largest_size(problem) - self._kept_count(problem.columns.layout), price)
-
-        def search() -> tuple[Fits, bool]:
-            found = best_subsets(problem, response, goal, self.kept(problem), self.max_nodes)
-            responses = np.full(len(found.members), response)
-            return refits.ols_on(problem, found.members, responses), found.is_proven
-
-        key = "best subsets", response, goal, self.keep, self.max_nodes
-        fits, is_proven = problem.shared(key, search)
-        if not is_proven:
+        found = problem.shared(
+            ("best subsets", response, goal, self.keep, self.max_nodes),
+            lambda: best_subsets(problem, response, goal, self.kept(problem), self.max_nodes),
+        )
+        if not found.is_proven:
             self._doubts.responses.add(response)
-        return fits
+        return found.fits
 
     def _largest_size(self, problem: Problem) -> int:
         if self.size is not None:

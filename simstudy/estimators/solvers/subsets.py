@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Bools, Floats, Ints
+from simstudy.arrays import Bools, Floats, Ints, Sparse
 from simstudy.estimators import refits
 from simstudy.estimators.columns import Columns
+from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solvers.swaps import local_optima
 
 if TYPE_CHECKING:
-    from simstudy.kernels.subsets import Leaders
+    from simstudy.kernels.subsets import Leaders, Tree
+    from simstudy.kernels.subsets_frames import Frames
 
 MOST_NODES = 10**15  # That an option may ask for
 
@@ -36,6 +38,7 @@ class Goal(NamedTuple):
 
 class Subsets(NamedTuple):
     members: Bools  # A row for each size from 0, or a single row if the goal has a price
+    fits: Fits  # OLS on each row of `members`
     is_proven: bool
     nodes: int
 
@@ -47,6 +50,8 @@ class _Table(NamedTuple):
     y: Floats
     columns: Ints  # The problem's column for each of X
     rank: int  # At most
+    kept: Ints  # The independent ones among the kept columns
+    on_kept: Floats  # The coefficients on those of each column of X, and last of y
 
 
 def default_node_limit(columns: Columns) -> int:
@@ -71,33 +76,47 @@ def best_subsets(
         len(table.columns), max_size, goal.price or 0.0, goal.price is None, negligible
     )
     limit = max_nodes or default_node_limit(problem.columns)
-    is_proven, nodes = _search(table, leaders, problem.n, limit)
+    frames, tree = kernels.subsets.new_search(table.X, table.y, max_size, table.rank, problem.n)
+    is_proven = _search(table, frames, tree, leaders, limit)
+
     sizes = np.arange(goal.max_size + 1) if goal.price is None else np.array([max_size])
+    chosen = leaders.members[leaders.winner[np.minimum(sizes, max_size)]]
     members = np.zeros((len(sizes), problem.p), bool)
-    members[:, table.columns] = leaders.members[leaders.winner[np.minimum(sizes, max_size)]]
+    members[:, table.columns] = chosen
     if kept is not None:
         members |= kept[: problem.p]
-    return Subsets(members, is_proven, nodes)
+    sparse, rss = _least_squares(table, frames, chosen, problem.p)
+    fits = Fits.unpenalised(sparse, np.full(len(sizes), response), rss)
+    return Subsets(members, fits, is_proven, int(tree.nodes[0]))
 
 
-def _search(table: _Table, leaders: Leaders, n: int, limit: int) -> tuple[bool, int]:
-    """Whether the leaders are proven best, and the number of nodes that were used."""
-    max_size = len(leaders.to_beat) - 1
-    frames, tree = kernels.subsets.new_search(table.X, table.y, max_size, table.rank, n)
-    per_call, nodes = max(_WORK_PER_CALL // max(table.X.size, 1), 1), 0
-    while nodes < limit:
+def _least_squares(table: _Table, frames: Frames, chosen: Bools, p: int) -> tuple[Sparse, Floats]:
+    """Each subset's coefficients on the problem's columns, and its RSS."""
+    on_free, rss = np.empty(chosen.shape), np.empty(len(chosen))
+    kernels.subsets_frames.regress(frames, table.X, table.y, chosen, on_free, rss)
+    coefs = np.zeros((len(chosen), p))
+    coefs[:, table.columns] = on_free
+    if len(table.kept):
+        coefs[:, table.kept] = table.on_kept[:, -1] - on_free @ table.on_kept[:, :-1].T
+    return Sparse.from_dense(coefs), rss
+
+
+def _search(table: _Table, frames: Frames, tree: Tree, leaders: Leaders, limit: int) -> bool:
+    """Improve the leaders, and say whether they are proven best."""
+    per_call = max(_WORK_PER_CALL // max(table.X.size, 1), 1)
+    while (nodes := int(tree.nodes[0])) < limit:
         kernels.subsets.advance(frames, tree, leaders, min(nodes + per_call, limit))
-        nodes = int(tree.nodes[0])
         if tree.height[0] == 0:
             if tree.overflowed[0]:
                 break
-            return True, nodes
+            return True
         if _unbounded_nodes(table, leaders) > limit:
-            _improve_by_swaps(table, leaders, n)  # Better leaders may rule out the larger sizes.
+            # Better leaders may rule out the larger sizes.
+            _improve_by_swaps(table, leaders, tree.column_square)
             if _unbounded_nodes(table, leaders) > limit:
-                return False, nodes
-    _improve_by_swaps(table, leaders, n)
-    return False, nodes
+                return False
+    _improve_by_swaps(table, leaders, tree.column_square)
+    return False
 
 
 def _unbounded_nodes(table: _Table, leaders: Leaders) -> int:
@@ -107,27 +126,31 @@ def _unbounded_nodes(table: _Table, leaders: Leaders) -> int:
     return math.comb(surplus + largest_open - 1, surplus) - 1 if largest_open > 1 else 0
 
 
-def _improve_by_swaps(table: _Table, leaders: Leaders, n: int) -> None:
+def _improve_by_swaps(table: _Table, leaders: Leaders, column_square: float) -> None:
     known = [leaders.members[winner].nonzero()[0] for winner in leaders.winner[1:]]
-    for size, fit in enumerate(local_optima(table.X, table.y, n, known), start=1):
+    for size, fit in enumerate(local_optima(table.X, table.y, column_square, known), start=1):
         kernels.subsets.offer(leaders, fit.subset, fit.rss)
         if not (leaders.to_beat[size + 1 :] > 0).any():
             break
 
 
 def _table(problem: Problem, response: int, kept: Bools | None) -> _Table:
-    columns, n, rank = problem.columns, problem.n, problem.columns.rank
+    columns, n = problem.columns, problem.n
     free = columns.shared("distinct", lambda: _distinct_columns(columns))
     if kept is not None:
         free = free[~kept[free]]
     data = np.concatenate([columns.Z[free], problem.Y[response : response + 1]])[:, :n].T
+    independent: Ints = free[:0]
+    on_kept = data[:0]
     if kept is not None:
         independent = refits.ols_on(problem, kept[None], np.array([response])).sparse.support
-        basis = np.linalg.qr(columns.Z[independent, :n].T)[0]
-        data, rank = data - basis @ (basis.T @ data), rank - len(independent)
+        basis, triangle = np.linalg.qr(columns.Z[independent, :n].T)
+        coordinates = basis.T @ data
+        data, on_kept = data - basis @ coordinates, np.linalg.solve(triangle, coordinates)
     if n > len(free) + 1 and data.size > _SMALL:
         data = np.asarray(np.linalg.qr(data, mode="r"))
-    return _Table(data[:, :-1], data[:, -1], free, min(rank, len(free)))
+    rank = min(columns.rank - len(independent), len(free))
+    return _Table(data[:, :-1].copy(), data[:, -1].copy(), free, rank, independent, on_kept)
 
 
 def _distinct_columns(columns: Columns) -> Ints:

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from simstudy.config import axes
 from simstudy.config.claims import Claim
-from simstudy.config.figures import Figure
+from simstudy.config.figures import FigureSpec
 from simstudy.config.grid import Grid
 from simstudy.config.inheritance import ConfigSource, read_config
 from simstudy.config.labelled_lists import Entry, read_entries, read_label
@@ -61,7 +61,7 @@ class Study:
     timeout: float | None  # Seconds for one call of a user's code
     scenarios: tuple[Scenario, ...]
     axes: tuple[str, ...]
-    figures: tuple[Figure, ...]
+    figures: tuple[FigureSpec, ...]
     claims: tuple[Claim, ...]
     definitions: dict[str, dict[str, Any]]  # What stored rows depend on, beyond their scenario
     config: dict[str, Any]  # As written, with the overrides applied
@@ -113,7 +113,8 @@ class _StudyReader:
         builder = ScenarioBuilder(heading.seed, lists)
         scenarios = self._scenarios(grids, builder)
         columns = list(dict.fromkeys(name for one in scenarios for name in one.settings))
-        known = known_names(lists, columns) if strict else {}
+        cases = [label for label in grids if label]
+        known = known_names(lists, columns, cases) if strict else {}
         varied = ["case", *(axis for grid in grids.values() for axis in grid.axes())]
         return Study(
             **heading.model_dump(),
@@ -136,7 +137,9 @@ class _StudyReader:
         grids: dict[str | None, Grid] = {}
         for case in self._node("cases").items():
             entries = case.mapping(["label", *SETTINGS], "setting")
-            label = read_label(entries.get("label") or case.fail("each case needs a `label`"))
+            if "label" not in entries:
+                case.fail("each case needs a `label`")
+            label = read_label(entries["label"])
             self.penalty_given |= "penalty" in entries
             if label in grids:
                 entries["label"].fail(f"two cases have the label '{label}'")

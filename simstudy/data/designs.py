@@ -85,8 +85,10 @@ class Toeplitz(Design):
         return columns
 
     def covariance_times(self, vectors: Floats) -> Floats:
+        """Entry j is the sum of rho^|j - k| v_k, over k up to j and over k from j on."""
         forward, backward, lag = vectors.copy(), vectors.copy(), 1
-        while lag < vectors.shape[1] and abs(self.rho) ** lag > 1e-18:  # Each pass doubles the sum.
+        # Each pass doubles the number of terms in both sums.
+        while lag < vectors.shape[1] and abs(self.rho) ** lag > 1e-18:
             forward[:, lag:] += self.rho**lag * forward[:, :-lag]
             backward[:, :-lag] += self.rho**lag * backward[:, lag:]
             lag *= 2
@@ -100,6 +102,7 @@ class Equicorrelated(Design):
     rho: float = Field(0.5, gt=-1, lt=1)
 
     def block_size(self, p: int) -> int:
+        """How many neighbouring columns are correlated with each other."""
         return p
 
     def check(self, layout: Layout) -> None:
@@ -133,6 +136,39 @@ class Block(Equicorrelated):
 
     def block_size(self, p: int) -> int:
         return min(self.size, p)
+
+
+class Grouped(Design):
+    """The first `groups` groups of `size` columns each share a factor; the rest are independent."""
+
+    kind = "grouped"
+    groups: int = Field(3, ge=1)
+    size: int = Field(5, ge=1)
+    noise_variance: float = Field(0.01, ge=0)  # Of what a column adds to its standard factor
+
+    @property
+    def _grouped(self) -> int:
+        return self.groups * self.size
+
+    def check(self, layout: Layout) -> None:
+        if self._grouped > layout.p:
+            needed = f"{self.groups} groups of {self.size} need {self._grouped} columns"
+            raise OptionError("groups", f"{needed}, but p is {layout.p}")
+
+    def draw(self, n: int, p: int, stream: Stream) -> Floats:
+        columns, own = stream.normal(p, n), math.sqrt(self.noise_variance)
+        for group in np.split(columns[: self._grouped], self.groups):
+            kernels.normal.add_common_factor(group, own, stream.normal(n))
+        return columns
+
+    def covariance_times(self, vectors: Floats) -> Floats:
+        grouped, product = vectors[:, : self._grouped], vectors.copy()
+        sums = grouped.reshape(len(vectors), self.groups, self.size).sum(axis=2)
+        product[:, : self._grouped] = self.noise_variance * grouped + sums.repeat(self.size, axis=1)
+        return product
+
+    def variances(self, p: int) -> Floats:
+        return np.where(np.arange(p) < self._grouped, 1 + self.noise_variance, 1.0)
 
 
 class Dependent(Design):

@@ -52,7 +52,7 @@ class Session:
         ]
         if options.until and options.shard.of > 1:
             raise InputError("--until needs every replication, so it cannot be used with --shard")
-        self.until = options.until and options.until.checked(self.manifest)
+        self.until = options.until.checked(self.manifest) if options.until else None
         self.outcome, self._gaps = RunOutcome(), set[Gap]()
         self.has_yet_to_delete = bool(options.fresh or self.redo)
 
@@ -160,14 +160,12 @@ class Session:
 
     def _is_precise_enough(self, until: Until, summary: Summary) -> bool:
         """If not, and if more replications are allowed, ask for them."""
-        worst, done = until.largest_mcse(summary), self.manifest.replications
+        worst = until.largest_mcse(self.folder, self.manifest, summary)
+        done = self.manifest.replications
         if worst > until.mcse and done < self.study.replications:
             self._ask_for(min(until.next_round(done, worst), self.study.replications))
             return False
-        self.observer.note(
-            f"Target {'met' if worst <= until.mcse else 'not met'}: after {done:,} replications "
-            f"the largest standard error of {until.measure} is {worst:.3g}."
-        )
+        self.observer.note(until.conclusion(done, worst))
         return True
 
     def _set_aside_damaged(self) -> bool:

@@ -76,7 +76,7 @@ class ErrorBoundHolds(ErrorBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.respected(outcome, OracleDistance(search=self.search).compute(outcome))
+        return self.respected(outcome, OracleDistance(**self.search_options).compute(outcome))
 
 
 class SparsityBound(_Bound):
@@ -111,7 +111,7 @@ class SparsityBoundHolds(SparsityBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.respected(outcome, OracleExtra(search=self.search).compute(outcome))
+        return self.respected(outcome, OracleExtra(**self.search_options).compute(outcome))
 
 
 class NearlyOrthogonal(UsesCone, Diagnostic):
@@ -127,4 +127,5 @@ class NearlyOrthogonal(UsesCone, Diagnostic):
             end = start + _COLUMNS_AT_ONCE
             with_earlier = np.tril(Z[start:end] @ Z[:end].T, start - 1)
             coherence = max(coherence, np.abs(with_earlier).max() / trial.problem.n)
-        return coherence * 5 * self.cone * self.target(trial).dimension < 1
+        holds = coherence * 5 * self.cone * self.target(trial).dimension < 1
+        return self.where_proven(trial, holds)

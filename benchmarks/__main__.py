@@ -9,7 +9,10 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.harness import CORES
 
-SECTIONS = ["papers", "studies", "selectors", "solvers", "subsets", "scaling", "waiting", "tables"]
+SECTIONS = [
+    *("papers", "studies", "selectors", "own_code", "solvers", "subsets"),
+    *("scaling", "waiting", "tables"),
+]
 
 if __name__ == "__main__":
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}

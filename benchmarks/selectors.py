@@ -1,14 +1,7 @@
 """Each selector and tuning rule, against the same study on its fastest Python peer."""
 
-import time
-
-import numpy as np
-
-import simstudy
 from benchmarks import selector_scripts as peers
 from benchmarks.harness import (
-    best_seconds,
-    scratch,
     script_seconds,
     show,
     span,

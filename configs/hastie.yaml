@@ -1,8 +1,7 @@
-# Hastie, Tibshirani and Tibshirani (2020), "Best subset, forward stepwise or lasso?",
-# without best subset, which `hastie-subsets` adds where it can be proven. Their coefficient types
-# 1, 2, 3 and 5 are the four models here.
+# Hastie, Tibshirani and Tibshirani (2020), "Best subset, forward stepwise or lasso?".
+# Their coefficient types 1, 2, 3 and 5 are the four models here.
 name: hastie
-title: "Hastie, Tibshirani and Tibshirani: lasso, relaxed lasso and forward stepwise"
+title: "Hastie, Tibshirani and Tibshirani: best subset, forward stepwise or lasso?"
 replications: 50
 seed: 2020
 
@@ -20,6 +19,7 @@ estimators:
   - lasso
   - {kind: relaxed_lasso, mixes: 10, penalty: {grid: 50}}
   - {kind: forward_stepwise, steps: 50}
+  - {kind: best_subset, cases: low}  # The one setting in which every size can be proven
 measures: [relative_risk, relative_test_error, pve, f1]
 
 figures:
@@ -34,6 +34,7 @@ figures:
       lasso: Lasso
       relaxed_lasso: Relaxed lasso
       forward_stepwise: Forward stepwise
+      best_subset: Best subset
       pve: Variance explained
       f1: F1 score
   - name: hastie-models

@@ -1,10 +1,12 @@
 """What a reader must be told beside a study's numbers."""
 
 import shlex
+from collections import Counter
 
 from simstudy.analysis.scenario_sets import describe_subset
 from simstudy.analysis.summary import Incident, Summary
 from simstudy.core.names import counted, listing
+from simstudy.core.result_names import UNPROVEN
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
@@ -41,7 +43,19 @@ def caveats(folder: Folder, manifest: Manifest, summary: Summary) -> list[str]:
             f"The first is {first.estimator or 'a diagnostic'}: {first.error}\n"
             f"  {replay_command(str(folder.path), first)}"
         )
-    return found + warning_notes(summary)
+    return found + warning_notes(summary) + unproven_notes(summary)
+
+
+def unproven_notes(summary: Summary) -> list[str]:
+    counts: Counter[str] = Counter()
+    for row in summary.estimates:
+        if row.measure == UNPROVEN and row.estimate > 0:
+            counts[row.estimator] += round(row.estimate * row.replications)
+    return [
+        f"In {counted(count, 'fit')} of {label}, the search ended without a proof, so a better "
+        "subset may exist. Raise its `max_nodes`, or search fewer sizes."
+        for label, count in counts.items()
+    ]
 
 
 def _whose(counts: dict[str, int]) -> str:

@@ -136,6 +136,7 @@ class _Witness:
     def __init__(self, folder: Folder, manifest: Manifest, summary: Summary) -> None:
         self.folder, self.manifest, self.summary = folder, manifest, summary
         self.means = {row.key: row for row in summary.estimates}
+        self.unproven = summary.unproven_cells()
 
     def evidence(self, claim: Claim, comparisons: list[Comparison], findings: list[Finding]) -> str:
         """The two sides of the comparison that is least kind to the claim."""
@@ -153,7 +154,17 @@ class _Witness:
             text += f" ({place})"
         if not findings[worst].has_interval:
             text += "; too few replications for an interval"
+        if self.unproven and any(map(self._uses_unproven_fits, comparisons)):
+            text += "; some subsets are not proven best"
         return text
+
+    def _uses_unproven_fits(self, comparison: Comparison) -> bool:
+        right = comparison.right if isinstance(comparison.right, list) else []
+        return any(
+            (term.scenario, label) in self.unproven
+            for term in [*comparison.left, *right]
+            for label in (term.estimator, term.over)
+        )
 
     def _side(self, terms: list[Term] | float) -> str:
         if not isinstance(terms, list):

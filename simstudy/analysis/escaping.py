@@ -51,8 +51,8 @@ def as_latex(text: str) -> str:
 
 
 def as_latex_number(text: str) -> str:
-    """With a minus sign in place of a leading hyphen."""
-    return re.sub(r"^-(?=\d)", "$-$", text)
+    """With a minus sign in place of a leading hyphen, and a raised dagger."""
+    return re.sub(r"^-(?=\d)", "$-$", text).replace("†", r"$^\dagger$")
 
 
 def as_markdown(text: str) -> str:

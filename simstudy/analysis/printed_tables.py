@@ -10,6 +10,8 @@ from simstudy.analysis.escaping import as_latex, as_latex_number, as_markdown
 from simstudy.analysis.scenario_sets import shown
 from simstudy.store.files import csv_text
 
+_UNPROVEN_NOTE = "† Some of its subsets are not proven best."
+
 
 def with_share_counted(text: str, replications: int, failed: int) -> str:
     """An estimate that leaves some replications out says how many it kept."""
@@ -23,9 +25,11 @@ class Estimated(NamedTuple):
     mcse: float
     replications: int = 0
     failed: int = 0  # Replications that it leaves out
+    unproven: bool = False
 
     def __str__(self) -> str:
-        return with_share_counted(self.digits(), self.replications, self.failed)
+        text = with_share_counted(self.digits(), self.replications, self.failed)
+        return f"{text}†" if self.unproven else text
 
     def digits(self) -> str:
         """To the second significant digit of the standard error."""
@@ -72,12 +76,18 @@ class Table(NamedTuple):
 
     def footnote(self) -> str:
         note = "Monte Carlo standard errors in brackets."
-        cells = [cell for row in self.rows for cell in row if isinstance(cell, Estimated)]
+        cells = self._estimates()
         if any(cell.failed for cell in cells):
             note += " [9 of 10]: only 9 of the 10 replications gave a value."
         if any(math.isnan(cell.mcse) and math.isfinite(cell.estimate) for cell in cells):
             note += " An estimate with none has too few replications for one."
-        return f"{note} {self.note}".strip()
+        return " ".join(filter(None, [note, self._unproven_note(), self.note]))
+
+    def _estimates(self) -> list[Estimated]:
+        return [cell for row in self.rows for cell in row if isinstance(cell, Estimated)]
+
+    def _unproven_note(self) -> str:
+        return _UNPROVEN_NOTE if any(cell.unproven for cell in self._estimates()) else ""
 
     def texts(self) -> list[list[str]]:
         return [
@@ -103,7 +113,8 @@ class Table(NamedTuple):
             "-" * max(len(cell) - 1, 2) + (":" if right else "-")
             for cell, right in zip(rows[0], self.numeric(), strict=True)
         ]
-        return "".join(f"| {' | '.join(row)} |\n" for row in [rows[0], rule, *rows[1:]])
+        text = "".join(f"| {' | '.join(row)} |\n" for row in [rows[0], rule, *rows[1:]])
+        return f"{text}\n{note}\n" if (note := self._unproven_note()) else text
 
     def latex(self) -> str:
         """Needs the booktabs package."""
@@ -121,7 +132,10 @@ class Table(NamedTuple):
         )
         alignment = "".join("r" if right else "l" for right in numeric)
         parts = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *lines]
-        return "\n".join([*parts, r"\bottomrule", r"\end{tabular}", ""])
+        parts.append(r"\bottomrule")
+        if note := self._unproven_note():
+            parts.append(rf"\multicolumn{{{len(numeric)}}}{{l}}{{{as_latex_number(note)}}} \\")
+        return "\n".join([*parts, r"\end{tabular}", ""])
 
     def csv(self) -> str:
         """At full precision, with each standard error in a column of its own."""
@@ -145,6 +159,8 @@ def _csv_columns(name: str, cells: list[Any]) -> list[Sequence[Any]]:
     fields = {name: "estimate", f"{name} mcse": "mcse"}
     if any(cell.failed for cell in estimates):
         fields |= {f"{name} replications": "replications", f"{name} failed": "failed"}
+    if any(cell.unproven for cell in estimates):
+        fields[f"{name} unproven"] = "unproven"
     return [
         [heading, *(None if cell is None else getattr(cell, field) for cell in cells)]
         for heading, field in fields.items()

@@ -12,7 +12,7 @@ from simstudy.analysis.moments import Moments
 from simstudy.analysis.windows import Window, pooled_values, table_windows
 from simstudy.arrays import Bools, Floats, Ints
 from simstudy.config.result_columns import STANDARD_MEASURES, kind_of
-from simstudy.core.result_names import UNDEFINED, ValueType
+from simstudy.core.result_names import UNDEFINED, UNPROVEN, ValueType
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells
@@ -61,6 +61,14 @@ class Summary:
 
     def measures(self) -> list[str]:
         return list(dict.fromkeys(row.measure for row in self.estimates))
+
+    def unproven_cells(self, *baselines: str | None) -> set[tuple[str, str]]:
+        """The scenarios and estimators whose figures, or whose baselines', use unproven fits."""
+        rows = [row for row in self.estimates if row.measure == UNPROVEN and row.estimate > 0]
+        cells = {(row.scenario, row.estimator) for row in rows}
+        if tainted := {row.scenario for row in rows if row.estimator in baselines}:
+            cells |= {row.key[:2] for row in self.estimates if row.scenario in tainted}
+        return cells
 
     def is_whole(self, measure: str) -> bool:
         """Whether it is a count or an event."""

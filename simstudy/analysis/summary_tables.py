@@ -1,6 +1,6 @@
 """Laying out estimates, and the rows of one data set, as tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache
 from itertools import product
 from typing import Any
@@ -15,8 +15,9 @@ from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Labels, Rows
 
 
-def table_cell(row: Estimate) -> Estimated:
-    return Estimated(row.estimate, row.mcse, row.replications, row.failed)
+def table_cell(row: Estimate, unproven: Container[tuple[str, str]] = ()) -> Estimated:
+    is_unproven = (row.scenario, row.estimator) in unproven
+    return Estimated(row.estimate, row.mcse, row.replications, row.failed, is_unproven)
 
 
 def long_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
@@ -29,13 +30,15 @@ def long_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
         return [values.get(name) for name in manifest.settings]
 
     body = [
-        [*settings(row.scenario, row.estimator), row.estimator, row.measure, *table_cell(row)]
-        for row in rows
+        [*settings(scenario, estimator), estimator, measure, *figures]
+        for scenario, estimator, measure, *figures in rows
     ]
     return Table([*manifest.settings, "estimator", "measure", *FIGURES], body)
 
 
-def wide_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
+def wide_table(
+    manifest: Manifest, rows: Sequence[Estimate], unproven: Container[tuple[str, str]]
+) -> Table:
     """A row per scenario and estimator. With one measure, a column per estimator instead."""
     measures = list(dict.fromkeys(row.measure for row in rows))
     shown_scenarios = {row.scenario for row in rows}
@@ -43,7 +46,7 @@ def wide_table(manifest: Manifest, rows: Sequence[Estimate]) -> Table:
     scenarios = [row for row in manifest.scenarios if row["scenario"] in shown_scenarios]
     labels = [label for label in (*manifest.estimators, "") if label in shown_labels]
     keys = distinguishing(manifest.scenarios, manifest.axes)
-    cells = {row.key: table_cell(row) for row in rows}
+    cells = {row.key: table_cell(row, unproven) for row in rows}
     has_estimators = labels != [""]
     body = []
     if len(measures) == 1 and keys and has_estimators:

@@ -267,7 +267,8 @@ class Results:
         )
         if long:
             return summary_tables.long_table(manifest, rows)
-        return summary_tables.wide_table(manifest, rows)
+        baselines = [names.match(label, manifest.estimators) for label in (against, over) if label]
+        return summary_tables.wide_table(manifest, rows, summary.unproven_cells(*baselines))
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -11,6 +11,7 @@ from simstudy.arrays import Bools, Floats, Sparse
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.needs import Need
+from simstudy.core.result_names import UNPROVEN
 from simstudy.core.signals import Signals
 from simstudy.estimators import refits
 from simstudy.estimators.base import Estimator, Penalty
@@ -59,7 +60,7 @@ class Oracle(Estimator):
         fits, unproven = self.fits(problem, context)
         estimates = report(problem, fits)
         if self.search == "exact":
-            return replace(estimates, extras={"unproven": unproven.astype(float)})
+            return replace(estimates, extras={UNPROVEN: unproven.astype(float)})
         return estimates
 
     def fits(self, problem: Problem, context: Context) -> OracleFits:

@@ -48,7 +48,8 @@ def drawn_figures(source: Source, only: Sequence[str] = ()) -> Iterator[tuple[Fi
         canvas = _DRAW[figure.kind](source, figure)
         if canvas is None:
             continue
-        if title := "\n".join(filter(None, [figure.title, source.partial])):
+        lines = [figure.title, source.partial, source.unproven_line(figure)]
+        if title := "\n".join(filter(None, lines)):
             canvas.suptitle(title)
         lay_out(canvas)
         canvas.set_layout_engine(None)  # Or it would be laid out again for every format.

@@ -4,8 +4,7 @@ import math
 from typing import Any
 
 from simstudy.analysis import scenario_sets
-from simstudy.analysis.printed_tables import Table, Written
-from simstudy.analysis.summary import Estimate
+from simstudy.analysis.printed_tables import Estimated, Table, Written
 from simstudy.analysis.summary_tables import table_cell
 from simstudy.config.figures import FigureSpec
 from simstudy.config.published import PublishedFigure, read_published
@@ -30,7 +29,7 @@ def published_table(source: Source, figure: FigureSpec) -> Table:
             header += [heading, "Published", "z"]
         else:
             header += [heading, f"{heading}, published", f"{heading}, z"]
-    rows = []
+    rows, unproven = [], source.unproven_cells(figure)
     for scenario in scenarios:
         values = [scenario.get(name) for name in settings]
         lead = [labels.get(str(value), value) for value in values]
@@ -38,8 +37,9 @@ def published_table(source: Source, figure: FigureSpec) -> Table:
             quoted = _quoted(source, figure, scenario["case"], label)
             cells: list[Any] = []
             for statistic in statistics:
-                ours = source.estimates(figure, statistic).get((scenario["scenario"], label))
-                cells += _compared(ours.row if ours else None, quoted.get(statistic), figure)
+                found = source.estimates(figure, statistic).get((scenario["scenario"], label))
+                ours = table_cell(found.row, unproven) if found else None
+                cells += [ours, *_compared(ours, quoted.get(statistic), figure)]
             if any(cells):
                 rows.append([*lead, labels.get(label, label), *cells])
     return Table(header, rows, _NOTE)
@@ -55,20 +55,20 @@ def _quoted(
 
 
 def _compared(
-    ours: Estimate | None, theirs: PublishedFigure | None, figure: FigureSpec
+    ours: Estimated | None, theirs: PublishedFigure | None, figure: FigureSpec
 ) -> list[Any]:
-    own_cell = table_cell(ours) if ours else None
+    """The cells for the published figure and for z."""
     if theirs is None:
-        return [own_cell, None, None]
+        return [None, None]
     quoted_cell = Written(theirs.text, theirs.value)
     if ours is None or math.isnan(ours.mcse):
-        return [own_cell, quoted_cell, None]
+        return [quoted_cell, None]
     z = _standard_gap(ours, theirs, figure.published_replications)
     mark = "*" if abs(z) > _AGREES_WITHIN else ""
-    return [own_cell, quoted_cell, Written(f"{round(z, 1) + 0.0:.1f}{mark}", z)]
+    return [quoted_cell, Written(f"{round(z, 1) + 0.0:.1f}{mark}", z)]
 
 
-def _standard_gap(ours: Estimate, theirs: PublishedFigure, replications: int | None) -> float:
+def _standard_gap(ours: Estimated, theirs: PublishedFigure, replications: int | None) -> float:
     """A figure with no error of its own has ours, scaled to the paper's replications if known."""
     if theirs.error is not None:
         their_error = theirs.error

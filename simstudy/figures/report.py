@@ -35,7 +35,7 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
         summary=summary,
         partial=source.partial,
         astray=caveats.astray_note(manifest, summary),
-        warnings=caveats.warning_notes(summary),
+        warnings=caveats.warning_notes(summary) + caveats.unproven_notes(summary),
         overview=design_in_words.overview(manifest),
         design=design_in_words.design_rows(manifest),
         verdicts=verdicts,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from simstudy.analysis.chosen_estimates import divisible_measures, main_measures
-from simstudy.analysis.scenario_sets import Setting, distinguishing
+from simstudy.analysis.scenario_sets import Setting, distinguishing, matching
 from simstudy.analysis.statistic_estimates import BoundedEstimate, estimate_statistics
 from simstudy.analysis.summary import Estimate, Summary
 from simstudy.config.figures import KINDS_OF_SPREAD, FigureSpec
@@ -152,6 +152,22 @@ class Source:
         """For a table: those of `show`, or else those that tell the scenarios apart."""
         named = present(figure.show, self.manifest.settings)
         return named or distinguishing(scenarios, self.manifest.axes)
+
+    def unproven_cells(self, figure: FigureSpec) -> set[tuple[str, str]]:
+        return self.summary.unproven_cells(self.baseline(figure))
+
+    def unproven_line(self, figure: FigureSpec) -> str:
+        """For the heading of a figure that rests on unproven fits. A table marks its cells."""
+        unproven = self.summary.unproven_cells()
+        if not unproven or figure.kind in ("table", "paths"):
+            return ""
+        used: set[tuple[str, str | None]] = set()
+        for panel in figure.own_panels() or [figure]:
+            scenarios = matching(matching(self.manifest.scenarios, figure.where), panel.where)
+            labels = [*self.estimators(panel), self.baseline(panel)]
+            used |= {(row["scenario"], label) for row in scenarios for label in labels}
+        shown = sorted({figure.labels.get(cell[1], cell[1]) for cell in unproven if cell in used})
+        return f"Some subsets are not proven best: {names.listing(shown)}" if shown else ""
 
     def column(self, name: str | None) -> str | None:
         return names.match(name, self.manifest.settings) if name else None

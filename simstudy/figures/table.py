@@ -30,13 +30,14 @@ def table_of(source: Source, figure: FigureSpec) -> Table:
             words.append(source.statistic_heading(figure, statistic))
         header.append(": ".join(filter(None, words)))
     rows: list[list[Any]] = []
+    unproven = source.unproven_cells(figure)
     for scenario in scenarios:
         values = [scenario.get(name) for name in settings]
         row: list[Any] = [labels.get(str(value), value) for value in values]
         row += [texts.get(scenario["case"], "") for texts in figure.remarks.values()]
         for label, statistic in columns:
             found = source.estimates(figure, statistic).get((scenario["scenario"], label))
-            row.append(table_cell(found.row) if found else None)
+            row.append(table_cell(found.row, unproven) if found else None)
         rows.append(row)
     return Table(header, rows)
 

@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr
 from simstudy.arrays import Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
+from simstudy.core.result_names import UNPROVEN
 from simstudy.estimators.base import UNCHANGED, Choice, Penalty, Selector, with_residual_sd
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import Fits, Jobs
@@ -67,7 +68,7 @@ class BestSubset(Selector):
         estimates = super(BestSubset, selector).fit(problem, penalty, context)
         unproven = np.zeros(len(problem.Y))
         unproven[list(doubts.responses)] = 1
-        return replace(estimates, extras={**estimates.extras, "unproven": unproven})
+        return replace(estimates, extras={**estimates.extras, UNPROVEN: unproven})
 
     @property
     def first_step(self) -> Hashable:

@@ -1,6 +1,9 @@
 """Compiled numerics: arrays in, arrays out.
 
 The modules load on first use, so that reading a config never pays for importing numba.
+
+Two habits here are for speed. An index is cast with `np.uint64` so that numba skips its test for
+negative indexes. Loops step by WIDTH, and work on that many numbers at once: see `lanes.py`.
 """
 
 import importlib
@@ -13,6 +16,7 @@ from typing import TYPE_CHECKING
 NUMERICS_REVISION = 2
 
 if TYPE_CHECKING:
+    from simstudy.kernels import auto_start as auto_start
     from simstudy.kernels import columns as columns
     from simstudy.kernels import concave as concave
     from simstudy.kernels import factor as factor
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from simstudy.kernels import scoring as scoring
     from simstudy.kernels import seeding as seeding
     from simstudy.kernels import stepwise as stepwise
+    from simstudy.kernels import trace as trace
 else:
 
     def __getattr__(name: str) -> ModuleType:

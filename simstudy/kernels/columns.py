@@ -35,6 +35,7 @@ def _moments(values: Floats, n: int, unit: float, origin: float) -> tuple[float,
 
 @inlined
 def _write(values: Floats, n: int, steps: tuple[float, float, float, float], row: Floats) -> None:
+    """row = (values * unit - origin - mean) * multiple, with zeros after the first n."""
     unit, origin, mean, multiple = steps
     whole = n - n % WIDTH
     for i in range(0, whole, WIDTH):
@@ -62,12 +63,18 @@ def standardise(
         if centre and 2 * mean * mean > square:  # The variance would lose digits.
             origin = mean
             mean, square, _ = _moments(values, n, unit, origin)
-        mean *= centre
+        if not centre:
+            mean = 0.0
         variance = square - mean * mean
         scale = 0.0 if variance <= (CONSTANT * size) ** 2 else math.sqrt(variance)
         means[j], scales[j] = (origin + mean) / unit, scale / unit
         if len(rows):
-            multiple = 0.0 if scale == 0 else 1 / (scale if rescale else unit)
+            if scale == 0:
+                multiple = 0.0
+            elif rescale:
+                multiple = 1 / scale
+            else:
+                multiple = 1 / unit
             _write(values, n, (unit, origin, mean, multiple), rows[j])
     for j in range(len(means), len(rows)):
         clear(rows[j], n)
@@ -87,5 +94,6 @@ def products(Z: Floats, vectors: Floats, out: Floats) -> None:
 
 @kernel
 def peaks(rows: Floats, out: Floats) -> None:
+    """Each row's largest absolute value."""
     for i in range(len(rows)):
         out[i] = peak(rows[i])

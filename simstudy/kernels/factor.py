@@ -33,7 +33,7 @@ _DOUBTFUL = 1e-6  # Below this share, a difference of squares has lost too many 
 @bundle
 class Factor(NamedTuple):
     rows: Floats  # M; each row is zero from its diagonal to the next multiple of WIDTH
-    size: Ints
+    size: Ints  # One entry, the number of members, in an array so that kernels can change it
     members: Ints  # The active columns, in order of entry
     position: Ints  # The inverse of `members`, or -1
     slots: Ints  # Where the members' Gram rows are
@@ -41,11 +41,11 @@ class Factor(NamedTuple):
     cross: Floats  # Z_A' z for the column z last examined
     span: Floats  # That column's coefficients on the members
     scores: Floats  # Z_A'y
-    spare: Floats
-    change: Floats
-    residual: Floats
+    spare: Floats  # Work space over the members
+    change: Floats  # A correction to the members' coefficients
+    residual: Floats  # Work space over the rows
     marks: Ints  # A bit per column; all clear between steps
-    marks_before: Ints  # For each word of `marks`
+    marks_before: Ints  # How many marks come before each word of `marks`
 
 
 def new_factor(gram: Gram, most: int) -> Factor:
@@ -55,15 +55,26 @@ def new_factor(gram: Gram, most: int) -> Factor:
     width = padded(capacity + 1) + WIDTH
     work = aligned_zeros(5 * width + length)
     cross, span, scores, spare, change = work[: 5 * width].reshape(5, width)
-    size, members, slots = (np.zeros(count, np.int64) for count in (1, capacity, capacity + 3))
-    rows, position, ridge = aligned(capacity, width), np.full(p, -1), np.zeros(p)
-    vectors = cross, span, scores, spare, change, work[5 * width :]
-    marks = np.zeros((2, p // 64 + 1), np.int64)
-    return Factor(rows, size, members, position, slots, ridge, *vectors, *marks)
+    return Factor(
+        rows=aligned(capacity, width),
+        size=np.zeros(1, np.int64),
+        members=np.zeros(capacity, np.int64),
+        position=np.full(p, -1),
+        slots=np.zeros(capacity + 3, np.int64),  # Gram rows are computed in fours.
+        ridge=np.zeros(p),
+        cross=cross,
+        span=span,
+        scores=scores,
+        spare=spare,
+        change=change,
+        residual=work[5 * width :],
+        marks=np.zeros(p // 64 + 1, np.int64),
+        marks_before=np.zeros(p // 64 + 1, np.int64),
+    )
 
 
 def reset(factor: Factor) -> None:
-    """`empty`, from Python, and with no ridge term."""
+    """Remove every member and the ridge term. Unlike `empty`, Python can call this."""
     factor.position.fill(-1)
     factor.ridge.fill(0.0)
     factor.size[0] = 0
@@ -121,7 +132,9 @@ def least_squares(
     steepest = 0.0
     for i in range(size):
         steepest = max(steepest, abs(factor.rows[i, i]))
-    if rss < 100 * _DOUBTFUL * square or steepest**2 * gram.n * 100 * _DOUBTFUL > 1:
+    is_nearly_exact = rss < 100 * _DOUBTFUL * square
+    is_nearly_collinear = steepest**2 * gram.n * 100 * _DOUBTFUL > 1
+    if is_nearly_exact or is_nearly_collinear:
         return refine(gram, factor, size, response, coef)
     return rss
 
@@ -150,7 +163,9 @@ def append(factor: Factor, column: int, distance: float) -> None:
     inverse = 1 / math.sqrt(distance)
     set_multiple(factor.rows[size], -inverse, factor.span, size + 1)
     factor.rows[size, size] = inverse
-    factor.members[size], factor.position[column], factor.size[0] = column, size, size + 1
+    factor.members[size] = column
+    factor.position[column] = size
+    factor.size[0] = size + 1
 
 
 @step
@@ -202,6 +217,7 @@ def subtract_gram_rows(
     size, members, slots, slot_of = factor.size[0], factor.members, factor.slots, gram.slot
     missing = 0
     for i in range(size):
+        # Every member is written, and only one with no row is counted. An `if` would be slower.
         slots[np.uint64(missing)] = members[i]
         missing += slot_of[np.uint64(members[i])] < 0
     if missing:
@@ -221,6 +237,7 @@ def gather(factor: Factor, values: Floats, out: Floats) -> None:
 
 @inlined
 def mark(factor: Factor, column: Any, wanted: bool) -> None:
+    """Set a column's bit if it is `wanted`. That is bit column % 64 of word column // 64."""
     factor.marks[column >> 6] |= np.int64(wanted) << (column & 63)
 
 

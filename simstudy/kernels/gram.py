@@ -8,7 +8,7 @@ from simstudy.arrays import WIDTH, Floats, Ints, aligned
 from simstudy.kernels.bundles import bundle
 from simstudy.kernels.jit import inlined, step
 from simstudy.kernels.lanes import exceeding, load, lowest_bit, magnitude
-from simstudy.kernels.vectors import dot, four_products
+from simstudy.kernels.vectors import dot, four_products, without_lowest_bit
 
 _CACHED_ENTRIES = 2**25
 
@@ -26,8 +26,8 @@ class Gram(NamedTuple):
 def new_gram(columns: Floats, n: int) -> Gram:
     p = len(columns)
     capacity = min(p, max(2 * n + 64, _CACHED_ENTRIES // p))
-    indexes = np.full(p + capacity, -1)
-    return Gram(columns, n, aligned(capacity, p), indexes[:p], indexes[p:], np.zeros(1, np.int64))
+    slot, owner = np.full(p, -1), np.full(capacity, -1)
+    return Gram(columns, n, aligned(capacity, p), slot, owner, np.zeros(1, np.int64))
 
 
 def start_afresh(gram: Gram, whole: bool) -> None:
@@ -58,7 +58,9 @@ def _claim_slot(gram: Gram, column: int, position: Ints) -> int:
         slot = (slot + 1) % capacity
     if gram.owner[slot] >= 0:
         gram.slot[gram.owner[slot]] = -1
-    gram.owner[slot], gram.slot[column], gram.cursor[0] = column, slot, (slot + 1) % capacity
+    gram.owner[slot] = column
+    gram.slot[column] = slot
+    gram.cursor[0] = (slot + 1) % capacity
     return slot
 
 
@@ -69,32 +71,33 @@ def _likeliest_without_row(gram: Gram, gradient: Floats) -> int:
     for at in range(0, len(gradient), WIDTH):
         lanes = exceeding(magnitude(load(gradient, at)), size)
         while lanes:
-            column, lanes = at + lowest_bit(lanes), lanes & (lanes - 1)
+            column = at + lowest_bit(lanes)
+            lanes = without_lowest_bit(lanes)
             if gram.slot[column] < 0 and abs(gradient[column]) > size:
                 best, size = column, abs(gradient[column])
     return best
 
 
 @step
-def compute_rows(gram: Gram, columns: Ints, count: int, position: Ints, gradient: Floats) -> None:
-    """Cache the rows of the first `count` columns.
+def compute_rows(gram: Gram, wanted: Ints, count: int, position: Ints, gradient: Floats) -> None:
+    """Cache the rows of the first `count` columns that `wanted` lists.
 
-    Rows come in fours, so `columns` is filled up with those that `gradient` says are needed next.
+    Rows come in fours, so `wanted` is filled up with those that `gradient` says are needed next.
     Each block of Z serves them all while it is in the fastest cache.
     """
     for i in range(count):
-        _claim_slot(gram, columns[i], position)
+        _claim_slot(gram, wanted[i], position)
     for i in range(count, (count + 3) // 4 * 4):
-        columns[i] = _likeliest_without_row(gram, gradient)
-        if columns[i] >= 0 and gram.owner[gram.cursor[0]] < 0:
-            _claim_slot(gram, columns[i], position)
+        wanted[i] = _likeliest_without_row(gram, gradient)
+        if wanted[i] >= 0 and gram.owner[gram.cursor[0]] < 0:
+            _claim_slot(gram, wanted[i], position)
         else:
-            columns[i] = columns[i - 1]
+            wanted[i] = wanted[i - 1]
     Z, rows, slot = gram.columns, gram.rows, gram.slot
     block = 4 * WIDTH if count > 4 else len(Z)
     for first in range(0, len(Z), block):
         for i in range(0, count, 4):
-            a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+            a, b, c, d = wanted[i], wanted[i + 1], wanted[i + 2], wanted[i + 3]
             outs = rows[slot[a]], rows[slot[b]], rows[slot[c]], rows[slot[d]]
             four_products(Z, first, min(first + block, len(Z)), (Z[a], Z[b], Z[c], Z[d]), outs)
 

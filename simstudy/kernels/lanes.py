@@ -52,7 +52,10 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: _Lanes
 def _common(*operands: Any) -> _Lanes | None:
     """The one kind of vector among operands that are otherwise plain numbers."""
     kinds = {kind for kind in operands if not isinstance(kind, types.Number)}
-    return kind if len(kinds) == 1 and isinstance(kind := kinds.pop(), _Lanes) else None
+    if len(kinds) != 1:
+        return None
+    kind = kinds.pop()
+    return kind if isinstance(kind, _Lanes) else None
 
 
 def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -189,13 +192,13 @@ def _on_bits(emit: Callable[..., Any]) -> Any:
 
 
 load: Any = intrinsic(_type_load)  # load(array, start): the vector that starts there, unchecked
-load_first: Any = intrinsic(_type_load_first)  # (array, start, count): that many, then zeros
+load_first: Any = intrinsic(_type_load_first)  # Takes a `count` too, and gives zeros after it
 store: Any = intrinsic(_type_store)  # store(array, start, vector)
 spread = _unary(lambda builder, vector: vector, _Lanes)  # One number in every lane
 magnitude, square_root = _unary(_llvm("fabs")), _unary(_llvm("sqrt"))
 larger = _binary(_larger)
 above = _binary(_above)  # 1 in the lanes where the first exceeds the second, and 0 in the others
-exceeding = _binary(_exceeding, lambda *_: types.int64)  # The same, as a bit per lane
+exceeding = _binary(_exceeding, lambda *_: types.int64)  # A bit per lane, set where a > b
 total = _reduction(lambda builder, left, right: builder.fadd(left, right))
 four_totals: Any = intrinsic(_type_four_totals)
 largest = _reduction(_larger)

@@ -4,6 +4,8 @@ Minimises RSS / 2 + sum_j bounds_j |b_j| + sum_j ridge_j b_j^2 / 2. With the mem
 fixed the minimum is a linear solve, the target. The coefficients walk towards it, and a member
 leaves if it reaches zero on the way. Then columns whose gradient exceeds their bound enter. The
 objective falls in every round, so no set of members comes twice and any start is valid.
+
+A "member" is a column in the active set. `lanes.py` explains `load`, `exceeding` and the like.
 """
 
 import math
@@ -37,6 +39,7 @@ from simstudy.kernels.vectors import (
     first_largest,
     peak,
     set_multiple,
+    without_lowest_bit,
 )
 
 # Tolerances, as shares of the largest score |z_j'y|.
@@ -46,7 +49,7 @@ OPTIMAL = 1e-10  # A fit with a larger one has failed.
 
 @bundle
 class Active(NamedTuple):
-    """The solver's state: four vectors over the members, then four over all columns."""
+    """The solver's state: four vectors over the members, then five over all columns."""
 
     coef: Floats
     sign: Floats
@@ -55,6 +58,7 @@ class Active(NamedTuple):
     bounds: Floats
     gradient: Floats  # Z'(y - Zb)
     excess: Floats  # By how much each candidate's gradient exceeds its bound
+    required_sign: Floats  # 1 or -1 for a column that may enter with that sign only; else 0
     candidates: Ints
 
 
@@ -80,16 +84,22 @@ class Solutions(NamedTuple):
 
 def new_active(factor: Factor) -> Active:
     width, p = len(factor.span), len(factor.position)
-    work = aligned_zeros(4 * width + 3 * p)
-    coef, sign, target, pull = work[: 4 * width].reshape(4, width)
-    bounds, gradient, excess = work[4 * width :].reshape(3, p)
-    return Active(coef, sign, target, pull, bounds, gradient, excess, np.empty(p, np.int64))
+    work = aligned_zeros(4 * width + 4 * p)
+    over_members = work[: 4 * width].reshape(4, width)
+    over_columns = work[4 * width :].reshape(4, p)
+    coef, sign, target, pull = over_members
+    bounds, gradient, excess, required_sign = over_columns
+    candidates = np.empty(p, np.int64)
+    return Active(coef, sign, target, pull, bounds, gradient, excess, required_sign, candidates)
 
 
 def wipe(factor: Factor, active: Active) -> None:
-    """Loops read on past the members, where other data may have left numbers that overflowed."""
-    for vector in (factor.cross, active.coef):
-        vector.base.fill(0.0)  # type: ignore[union-attr]  # All their work vectors
+    """Zero every work vector, before the state is used for another X.
+
+    Loops read on past the members, where earlier data may have left numbers that overflowed.
+    """
+    for vector in (factor.cross, active.coef):  # Each is a view of one buffer that holds them all.
+        vector.base.fill(0.0)  # type: ignore[union-attr]
 
 
 def carry_over(factor: Factor, active: Active, new_factor: Factor, new_active: Active) -> None:
@@ -140,10 +150,12 @@ def walk_to_target(factor: Factor, active: Active, negligible: float) -> None:
     for _ in range(factor.size[0] + 1):
         size, first, share = factor.size[0], -1, math.inf
         for at in range(0, size, WIDTH):
-            lanes = exceeding(load(target, at) * load(active.sign, at), negligible)
-            lanes = ~lanes & ((1 << min(size - at, WIDTH)) - 1)
-            while lanes:
-                i, lanes = at + lowest_bit(lanes), lanes & (lanes - 1)
+            keeps_sign = exceeding(load(target, at) * load(active.sign, at), negligible)
+            is_member = (1 << min(size - at, WIDTH)) - 1
+            crosses_zero = is_member & ~keeps_sign
+            while crosses_zero:
+                i = at + lowest_bit(crosses_zero)
+                crosses_zero = without_lowest_bit(crosses_zero)
                 here = abs(coef[i])
                 reached = here / (here + abs(target[i])) if here > 0 else 0.0
                 if reached < share and active.bounds[factor.members[i]] > 0:
@@ -165,7 +177,7 @@ def _drift(factor: Factor, active: Active) -> float:
         column = np.uint64(members[i])
         drift[i] = gradient[column] - (bounds[column] * sign[i] + ridge[column] * coef[i])
         gradient[column] = math.nan  # Keeps members out of the search for candidates.
-        if not abs(drift[i]) <= worst:
+        if not abs(drift[i]) <= worst:  # Unlike max, this takes up a NaN.
             worst = abs(drift[i])
     return worst
 
@@ -175,17 +187,20 @@ def _find_candidates(active: Active, margin: float) -> int:
     """List the columns whose gradient exceeds their bound or is within `margin` of it."""
     gradient, bounds, candidates, count = active.gradient, active.bounds, active.candidates, 0
     for start in range(0, len(gradient), 64):
-        found = 0
+        found = 0  # A bit for each of 64 columns
         for at in range(start, min(start + 64, len(gradient)), WIDTH):
             excess = magnitude(load(gradient, at)) - load(bounds, at)
             found |= exceeding(excess, -margin) << (at - start)
         while found:
-            candidates[count], found = start + lowest_bit(found), found & (found - 1)
-            count += 1
+            column = start + lowest_bit(found)
+            found = without_lowest_bit(found)
+            if active.required_sign[np.uint64(column)] * gradient[np.uint64(column)] >= 0:
+                candidates[count] = column
+                count += 1
     clear(active.excess, count)
     for i in range(count):
-        column = np.uint64(candidates[i])
-        active.excess[i] = abs(gradient[column]) - bounds[column]
+        candidate = np.uint64(candidates[i])
+        active.excess[i] = abs(gradient[candidate]) - bounds[candidate]
     return count
 
 
@@ -307,7 +322,7 @@ def solve_job(
     """Start from the present solution. If the result may not be unique, start again from zero."""
     set_bounds(gram, factor, active, batch, job)
     scores = batch.scores[batch.responses[job]]
-    for _ in range(2):
+    for _attempt in range(2):
         cold = factor.size[0] == 0
         out.optimal[job], out.tied[job] = optimise(gram, factor, active, scores)
         if cold or (out.optimal[job] and not out.tied[job]):

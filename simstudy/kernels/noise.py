@@ -1,4 +1,4 @@
-"""Finding and updating estimates of the noise level."""
+"""Updating estimates of the noise level from the fits that they lead to."""
 
 import math
 from typing import NamedTuple
@@ -20,37 +20,13 @@ class Rule(NamedTuple):
     unit: float
     floors: Floats
     estimates: Floats  # Updated in place
-    lowest: Floats  # An update takes an estimate no further than these.
-    highest: Floats
+    lowest: Floats  # No update takes an estimate below this.
+    highest: Floats  # No update takes an estimate above this.
     updates: int
     on_refit: bool  # Whether the RSS is that of the OLS refit
-    dof: bool
+    dof: bool  # Whether the RSS is divided by its degrees of freedom, or by n
     n: int
-    freedom: int  # Of the empty model
-
-
-@kernel
-def review_path(
-    lams: Floats, sizes: Ints, refit_rss: Floats, prices: Floats, n: int, freedom: int, exact: float
-) -> tuple[int, float, float]:
-    """The knot whose refit has the least n log RSS + price, that least, and the lasso's late GCV.
-
-    RSS counts as a share of the first knot's, and as `exact` at least. The late GCV is the
-    geometric mean over the last quarter of the knots, since at any one knot it is noisy.
-    """
-    best, least, rss = 0, math.inf, refit_rss[0]
-    first_late, late_logs = 3 * len(lams) // 4, 0.0
-    if rss == 0:
-        return 0, 0.0, 0.0
-    for knot in range(len(lams)):
-        criterion = n * math.log(max(refit_rss[knot] / refit_rss[0], exact)) + prices[sizes[knot]]
-        if criterion < least:
-            best, least = knot, criterion
-        if knot > 0:  # Between knots, the lasso's RSS exceeds its refit's by a multiple of lam^2.
-            rss = refit_rss[knot] + (rss - refit_rss[knot]) * (lams[knot] / lams[knot - 1]) ** 2
-        if knot >= first_late:
-            late_logs += math.log(max(rss, 0.0) * freedom / max(freedom - sizes[knot], 1) ** 2)
-    return best, least, math.exp(late_logs / (len(lams) - first_late))
+    freedom: int  # The residual degrees of freedom of the empty model
 
 
 @inlined
@@ -101,9 +77,11 @@ def settle_lassos(
     """
     jobs, left = len(batch.lams), rule.updates
     while left > 0:
-        left, changes = left - 1, 0.0
+        left -= 1
+        changes = 0.0
         for job in range(jobs):
-            rss, before = _fit(gram, factor, active, batch, rule, job, out), rule.estimates[job]
+            rss = _fit(gram, factor, active, batch, rule, job, out)
+            before = rule.estimates[job]
             if out.optimal[job] and _update(rule, job, factor.size[0], rss):
                 changes += factor.size[0] * abs(1 - rule.estimates[job] / before)
         if not changes > _FAR * jobs:

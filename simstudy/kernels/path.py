@@ -29,12 +29,14 @@ from simstudy.kernels.lasso import OPTIMAL, ROUNDING, Active
 from simstudy.kernels.vectors import add_multiple, clear, close_gap, peak
 
 FINISHED, PAUSED, FAILED = 0, 1, 2
-_CHECK_EVERY = 16
+_CHECK_EVERY = 16  # Knots between checks of the optimality conditions
+_OUTSIDE = -1  # The `position` of a column that may enter
+_WAITING = -2  # The `position` of a column that the members span, until one of them leaves
 
 
 @bundle
 class Knots(NamedTuple):
-    """Row i is the solution at lams[i]. The last two are about the stretch that ends there."""
+    """Row i is the solution at lams[i]. `sizes` and `refit_rss` are of the stretch up to it."""
 
     sparse: Sparse  # Not written if it has no rows
     lams: Floats
@@ -55,7 +57,8 @@ class Course(NamedTuple):
 
 def new_knots(room: int, entries: int, refits: bool) -> Knots:
     sparse = Sparse.allocate(room if entries else 0, entries)
-    return Knots(sparse, np.empty(room), np.empty(room, np.int64), np.empty(room * refits))
+    refit_rss = np.empty(room if refits else 0)
+    return Knots(sparse, np.empty(room), np.empty(room, np.int64), refit_rss)
 
 
 @step
@@ -113,13 +116,16 @@ def _next_entry(
         ahead = load(active.gradient, at) + spread(length) * load(active.excess, at)
         bound = spread(level - length) * load(weights, at) - spread(noise)
         lanes = exceeding(magnitude(ahead), bound)
-        for lane in range(WIDTH if lanes else 0):
+        if not lanes:
+            continue
+        for lane in range(WIDTH):
             column = at + lane
-            if not (lanes >> lane) & 1 or factor.position[column] != -1:
+            if not (lanes >> lane) & 1 or factor.position[column] != _OUTSIDE:
                 continue
             gradient, slope = active.gradient[column], active.excess[column]
             sign = math.copysign(1.0, gradient + length * slope)
-            rate, slack = weights[column] + sign * slope, level * weights[column] - sign * gradient
+            slack = level * weights[column] - sign * gradient  # How far it is from its bound
+            rate = weights[column] + sign * slope  # How fast that gap closes
             if rate * level > noise:
                 reached = slack / rate if slack > noise else 0.0
                 if (length - reached) * rate > noise or (reached == 0 and column < event):
@@ -139,13 +145,14 @@ def _toggle(gram: Gram, factor: Factor, active: Active, column: int) -> None:
     elif add_column(gram, factor, column):
         active.coef[size], active.sign[size] = 0.0, math.copysign(1.0, active.gradient[column])
     else:
-        factor.position[column] = -2
+        factor.position[column] = _WAITING
 
 
 @step
 def _release(factor: Factor) -> None:
+    """Let the waiting columns enter again."""
     for column in range(len(factor.position)):
-        factor.position[column] = max(factor.position[column], -1)
+        factor.position[column] = max(factor.position[column], _OUTSIDE)
 
 
 @step
@@ -176,6 +183,7 @@ def _advance(
 def _note(
     gram: Gram, factor: Factor, active: Active, course: Course, level: float, out: Knots, row: int
 ) -> None:
+    """Write the present solution as a knot."""
     size = factor.size[0]
     out.lams[row], out.sizes[row] = 2 * level, size
     if len(out.sparse.indptr) > 1:
@@ -217,12 +225,13 @@ def follow(
             if not changed and count > 0:
                 count -= 1  # No bend here: extend the last stretch.
             _note(gram, factor, active, course, level, out, count)
-            count, changed = count + 1, False
+            count += 1
+            changed = False
             due = count % _CHECK_EVERY == 0 or event < 0
             if due and not _settle(gram, factor, active, course, level) <= OPTIMAL * scale:
                 break
         if event >= 0:
             _toggle(gram, factor, active, event)
-            changed = changed or factor.position[event] != -2
+            changed = changed or factor.position[event] != _WAITING
     _release(factor)
     return count, status

@@ -18,11 +18,11 @@ from simstudy.kernels.lanes import above, larger, load, magnitude, spread, store
 from simstudy.kernels.normal import State, fill_normal, fill_uniform
 from simstudy.kernels.vectors import add_multiple, dot, peak, set_multiple
 
-_SINGLES = 2 * WIDTH  # In one vector
+_SINGLES = 2 * WIDTH  # Single-precision numbers in one vector
 TILE = 2 * _SINGLES  # Draws come in multiples of this.
 MOST_AT_ONCE = 16 * TILE
-_MEAN_ALONG = 1.5  # Of a plain draw's part along the shared direction
-HEAVIEST_PLAIN = 1.5  # With that mean, no plain draw has more weight.
+_MEAN_ALONG = 1.5  # The mean of a plain draw's part along the shared direction
+HEAVIEST_PLAIN = 1.5  # No plain draw has more weight, given _MEAN_ALONG.
 
 
 @bundle
@@ -33,13 +33,13 @@ class Sampler(NamedTuple):
     n: int
     sds: Floats  # Of each x_j'g: at most 1, and 0 in the padding
     cumulative: Floats  # The running sum of the columns' chances of exceeding the level
-    direction: Floats  # Of length 1
+    direction: Floats  # The unit vector that the columns share most
     uniforms: Floats
     draw: Floats
     tiles: Floats  # TILE draws each, side by side
     block: Floats  # Four columns
-    maxima: Floats  # For each draw
-    counts: Floats
+    maxima: Floats  # Each draw's largest |x_j'g|
+    counts: Floats  # Each draw's number of columns beyond the level
 
 
 def new_sampler(Z: Floats, n: int) -> Sampler:
@@ -84,9 +84,11 @@ def _push_beyond(sampler: Sampler, level: float, stratum: int, strata: int) -> f
     """
     cumulative, low, length = sampler.cumulative, 0, len(sampler.cumulative)
     point = sampler.uniforms[0] * cumulative[-1]
-    while length > 1:
-        low += length // 2 * (cumulative[low + length // 2 - 1] < point)
-        length -= length // 2
+    while length > 1:  # Bisect for the column whose share of the running sum holds the point.
+        half = length // 2
+        is_beyond = cumulative[low + half - 1] < point
+        low += half * is_beyond  # The processor could not predict an `if` here.
+        length -= half
     column, start, root = sampler.Z[low], level / sampler.sds[low], math.sqrt(sampler.n)
     value = math.sqrt(start**2 - 2 * math.log((stratum + sampler.uniforms[1]) / strata))
     shift = value - dot(column, sampler.draw, sampler.n) / root
@@ -173,8 +175,10 @@ def estimate(maxima: Floats, weights: Floats, alpha: float) -> tuple[float, floa
             low = middle
         else:
             high = middle
-    squares, before = 0.0, weights[0] * (maxima[0] > low)
+    squares = 0.0
+    before = weights[0] if maxima[0] > low else 0.0
     for row in range(1, len(maxima)):  # Neighbours come from neighbouring strata.
-        share = weights[row] * (maxima[row] > low)
-        squares, before = squares + (share - before) ** 2, share
+        share = weights[row] if maxima[row] > low else 0.0
+        squares += (share - before) ** 2
+        before = share
     return high, squares / 2 / len(maxima) ** 2, _chance_above(maxima, weights, -1.0)

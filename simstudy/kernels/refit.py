@@ -39,7 +39,8 @@ class Selections(NamedTuple):
 
 
 @inlined
-def _importance(selections: Selections, entry: int) -> float:
+def importance(selections: Selections, entry: int) -> float:
+    """The size of a coefficient, or infinity if its column must stay."""
     stays = len(selections.kept) > 0 and selections.kept[selections.sparse.support[entry]]
     return math.inf if stays else abs(selections.sparse.coef[entry])
 
@@ -50,7 +51,7 @@ def _move_to_marked(gram: Gram, factor: Factor, support: Ints) -> None:
     for i in range(factor.size[0] - 1, -1, -1):
         if not is_marked(factor, factor.members[i]):
             drop_column(factor, i)
-    for _ in range(2):
+    for _attempt in range(2):  # If a column proves collinear, start again with none, in order.
         cold, complete = factor.size[0] == 0, True
         for entry in range(len(support)):
             column = np.int64(support[entry])
@@ -92,7 +93,7 @@ def on_large_entries(
     empty(factor)
     for row in range(len(rss)):
         for entry in range(indptr[row], indptr[row + 1]):
-            large = _importance(selections, entry) > selections.limits[row]
+            large = importance(selections, entry) > selections.limits[row]
             mark(factor, np.int64(support[entry]), large)
         _move_to_marked(gram, factor, support[indptr[row] : indptr[row + 1]])
         response = selections.responses[row]
@@ -112,11 +113,12 @@ def _hold_largest(
     support, last = selections.sparse.support[start:end], math.inf
     clear(sizes, len(support))
     for i in range(len(support)):
-        sizes[i] = _importance(selections, start + i)
+        sizes[i] = importance(selections, start + i)
     for _ in range(count):
         best = max(first_largest(sizes, len(support), 0.0), 0)
         mark(factor, np.int64(support[best]), sizes[best] > 0)
-        last, sizes[best] = sizes[best], 0.0
+        last = sizes[best]
+        sizes[best] = 0.0
     _move_to_marked(gram, factor, support)
     return last
 
@@ -142,43 +144,15 @@ def on_shortest_prefixes(
             remaining = least_squares(gram, factor, factor.size[0], y, factor.scores, factor.span)
             if held == 0 or (remaining > limit and factor.size[0] == held):
                 break
-            held = max(min(held - 3, held * 3 // 4), 0)  # It may be too long, or collinear.
+            # The prefix fits already, so a shorter one may too; or it has collinear columns.
+            held = max(min(held - 3, held * 3 // 4), 0)
         for _ in range(held, count):
             best = first_largest(sizes, count, 0.0)
             if best < 0 or (remaining <= limit and sizes[best] < last * (1 - _TIED)):
                 break
-            last, sizes[best], column = sizes[best], 0.0, np.int64(support[indptr[row] + best])
+            last = sizes[best]
+            sizes[best] = 0.0
+            column = np.int64(support[indptr[row] + best])
             if add_column(gram, factor, column):
                 remaining -= newest_share(factor, factor.size[0] - 1, scores[column]) ** 2
         rss[row] = regress(gram, factor, factor.size[0], y, scores, out, row)
-
-
-@kernel
-def best_pruning(
-    gram: Gram, factor: Factor, selections: Selections, prices: Floats, exact: float, sizes: Floats
-) -> tuple[float, float, int]:
-    """Of the refits on any row's k largest entries, the least n log RSS + prices[k]; its RSS and k.
-
-    The rows are of one response. In the logarithm, RSS counts as a share of the empty model's, and
-    as `exact` at least. `sizes` is work space over all columns.
-    """
-    indptr, support = selections.sparse.indptr, selections.sparse.support
-    y, scores = selections.Y[selections.responses[0]], selections.scores[selections.responses[0]]
-    total = dot(y, y, gram.n)
-    least, best_rss, best_size = 0.0, total, 0
-    for row in range(len(selections.responses)):
-        count, rss = indptr[row + 1] - indptr[row], total
-        empty(factor)
-        clear(sizes, count)
-        for i in range(count):
-            sizes[i] = _importance(selections, indptr[row] + i)
-        for _ in range(min(count, len(prices) - 1)):
-            largest = max(first_largest(sizes, count, 0.0), 0)
-            sizes[largest], column = 0.0, np.int64(support[indptr[row] + largest])
-            if add_column(gram, factor, column):
-                size = factor.size[0]
-                rss = max(rss - newest_share(factor, size - 1, scores[column]) ** 2, 0.0)
-                criterion = gram.n * math.log(max(rss / total, exact)) + prices[size]
-                if criterion < least:
-                    least, best_rss, best_size = criterion, rss, size
-    return least, best_rss, best_size

@@ -21,6 +21,7 @@ _SPANNED = 1e-11  # What is left of a column's square is never taken as less tha
 
 @inlined
 def _best_column(gradient: Floats, squares: Floats, least: float) -> int:
+    """The column that lowers the RSS most, or -1 if none lowers it by more than `least`."""
     best, gain = -1, least
     for at in range(0, len(gradient), WIDTH):
         slopes = load(gradient, at)
@@ -63,7 +64,8 @@ def forward(
     """Write OLS on the `kept` columns, and then after each step, for as many rows as `rss` has.
 
     Once nothing is left to explain, the last fit repeats. Each row is in order of entry.
-    `work` has three rows over all columns.
+    `work` has three rows over all columns: their products with the residual, what is left of their
+    squares, and their products with the newest direction.
     """
     empty(factor)
     set_multiple(work[0], 1.0, scores, len(scores))
@@ -74,10 +76,11 @@ def forward(
             _enter(gram, factor, column, scores, work)
     least = 1e-22 * dot(response, response, gram.n)
     for row in range(len(rss)):
-        for _ in range(len(scores) if row and factor.size[0] < len(factor.members) else 0):
-            column = _best_column(work[0], work[1], least)
-            if column < 0 or _enter(gram, factor, column, scores, work):
-                break
+        if row > 0 and factor.size[0] < len(factor.members):
+            for _attempt in range(len(scores)):  # The best column may prove to be collinear.
+                column = _best_column(work[0], work[1], least)
+                if column < 0 or _enter(gram, factor, column, scores, work):
+                    break
         size, start = factor.size[0], out.indptr[row]
         rss[row] = least_squares(gram, factor, size, response, factor.scores, factor.span)
         support, coef = out.support[start:], out.coef[start:]

@@ -19,6 +19,13 @@ from simstudy.kernels.lanes import (
 
 Four = tuple[Floats, Floats, Floats, Floats]
 ONES = np.ones(WIDTH)
+_EVERY_LANE = 2**WIDTH - 1
+
+
+@inlined
+def without_lowest_bit(bits: int) -> int:
+    """With `lowest_bit`, this steps through the lanes that `exceeding` found."""
+    return bits & (bits - 1)
 
 
 @inlined
@@ -105,10 +112,13 @@ def first_largest(values: Floats, count: int, margin: float) -> int:
     for i in range(0, count, WIDTH):
         best = larger(load(values, i), best)
     top = largest(best)
-    for start in range(0, count if top > margin else 0, 64):
-        close = 0
+    if not top > margin:
+        return -1
+    for start in range(0, count, 64):
+        close = 0  # A bit for each of 64 values
         for i in range(start, min(start + 64, count), WIDTH):
-            close |= (exceeding(top - margin, load(values, i)) ^ (2**WIDTH - 1)) << (i - start)
+            too_small = exceeding(top - margin, load(values, i))
+            close |= (_EVERY_LANE ^ too_small) << (i - start)
         if close:
             return start + lowest_bit(close)
     return -1

@@ -10,8 +10,8 @@ from simstudy.estimators.base import Penalty
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.selectors.concave import Scad
-from simstudy.estimators.selectors.elastic_net import SqrtLasso
 from simstudy.estimators.selectors.lasso import Lasso, PostLasso
+from simstudy.estimators.selectors.square_root import SqrtLasso
 
 RULES = {"analytic": {}, "plugin": {}, "fixed": {"value": 20}, "cv": {"grid": 10}, "bic": {}}
 

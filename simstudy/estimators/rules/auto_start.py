@@ -92,7 +92,7 @@ class AutoStart:
     def _first_look(self, response: int, weights: Floats) -> _FirstLook:
         n, freedom = self._problem.n, self._freedom
         lams, sizes, rss = refits_along_path(self._problem, response, self._most, weights)
-        best, criterion, late_gcv = kernels.noise.review_path(
+        best, criterion, late_gcv = kernels.auto_start.review_path(
             lams, sizes, rss, self._prices, n, freedom, EXACT
         )
         last_sigma = math.sqrt(rss[-1] / max(freedom - sizes[-1], 1))
@@ -165,5 +165,7 @@ class AutoStart:
         gram, factor, _ = problem.columns.workspace()
         work = np.empty(problem.columns.width)
         return self._sparse(
-            *kernels.refit.best_pruning(gram, factor, selections, self._prices, _RESOLVED, work)
+            *kernels.auto_start.best_pruning(
+                gram, factor, selections, self._prices, _RESOLVED, work
+            )
         )

@@ -1,6 +1,6 @@
 """Monte Carlo studies of the lasso and of least squares after selection."""
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 from simstudy.core.errors import InputError, SimstudyError
@@ -8,9 +8,11 @@ from simstudy.version import __version__
 
 if TYPE_CHECKING:
     from simstudy.api.fitting import Fit, LassoPath, fit, lasso_path
+    from simstudy.api.regressor import Regressor as Regressor
     from simstudy.api.results import Results, load, merge
     from simstudy.api.running import run
 
+# `Regressor` is left out, so that `import *` and `help` work without scikit-learn.
 __all__ = [
     "Fit",
     "InputError",
@@ -30,6 +32,7 @@ _MODULES = {
     **dict.fromkeys(["Fit", "LassoPath", "fit", "lasso_path"], "fitting"),
     **dict.fromkeys(["Results", "load", "merge"], "results"),
     "run": "running",
+    "Regressor": "regressor",
 }
 
 
@@ -40,4 +43,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    has_scikit_learn = importlib.util.find_spec("sklearn") is not None
+    return [*__all__, "Regressor"] if has_scikit_learn else __all__

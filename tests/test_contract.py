@@ -39,7 +39,10 @@ def test_contract(family, kind):
     component = {"kind": kind, **REQUIRED.get(kind, {})}
     listed = family in ("estimator", "measure", "diagnostic")
     config = {"n": 60, "p": 8, "replications": 3, "estimators": ["lasso"], "C": [0, 1, 2]}
-    config |= {f"{family}s": [component]} if listed else {family: component}
+    if family in ("refit", "inference"):
+        config["estimators"] = [{"kind": "lasso", "refit": "ols", family: component}]
+    else:
+        config |= {f"{family}s": [component]} if listed else {family: component}
 
     whole = simstudy.run(config, jobs=1, quiet=True)
     alone = simstudy.run(config | {"C": 2, "name": "alone"}, jobs=1, quiet=True)
@@ -57,14 +60,17 @@ def test_contract(family, kind):
     assert pickle.loads(pickle.dumps(scenario)).batch == scenario.batch
 
 
-@pytest.mark.parametrize("kind", FAMILIES["estimator"].kinds)
-@pytest.mark.parametrize("rule", ["default", "bic"])
+NEEDS_UNIQUE_OLS = {"garrote"}
+
+
+@pytest.mark.parametrize("kind", sorted(set(FAMILIES["estimator"].kinds) - NEEDS_UNIQUE_OLS))
+@pytest.mark.parametrize("rule", ["default", "bic", "gcv"])
 def test_estimators_survive_awkward_data(study, kind, rule):
     """Wide, with a copied column, no signal or no noise."""
     design = {"kind": "dependent", "weights": [0, 1], "residual": 0}
-    entry = {"kind": kind} | (
-        {} if rule == "default" or kind == "oracle" else {"penalty": {"kind": rule, "grid": 8}}
-    )
+    entry = {"kind": kind}
+    if rule != "default" and FAMILIES["estimator"].kinds[kind].default_rule:
+        entry["penalty"] = {"kind": rule, "grid": 8}
     reps = 1 if kind == "dantzig" else 3
     results = study(
         n=20, p=30, design=design, C=[0, 3], sigma=[0, 1], estimators=[entry], replications=reps
@@ -78,10 +84,18 @@ RULES = {
     "cv": {"folds": 3, "grid": 6},
     "validation": {"grid": 6},
     "bic": {"grid": 6},
+    "gcv": {"grid": 6},
+    "aic": {"grid": 6, "df": "trace"},
 }
 # The power of y's unit that lambda has, where it is not 1.
-POWERS = {"sqrt_lasso": 0, "forward_stepwise": 2}
+POWERS = {"sqrt_lasso": 0, "forward_stepwise": 2, "garrote": 2, "ridge": 0}
 RANDOM_RULES = ("simulated", "cv")
+# Options that make another method of a kind
+VARIANTS = {
+    "rescaled_net": ("elastic_net", {"rescale": True}),
+    "rescaled_net_with_one_ridge": ("elastic_net", {"rescale": True, "ridge": 0.5}),
+    "naive_intervals": ("post_lasso", {"inference": "naive"}),
+}
 
 
 def built(kind, rule, y_unit=1.0):
@@ -90,8 +104,10 @@ def built(kind, rule, y_unit=1.0):
         options = options | {"grid": 3, "min_ratio": 0.1}
     if rule == "fixed":
         options = {"value": options["value"] * y_unit ** POWERS.get(kind, 1)}
-    needs_mix = kind == "relaxed_lasso" and "grid" not in options
-    estimator = FAMILIES["estimator"].kinds[kind].build({"mix": 0.5} if needs_mix else {})
+    kind, own = VARIANTS.get(kind, (kind, {}))
+    if kind == "relaxed_lasso" and "grid" not in options:
+        own = {"mix": 0.5}
+    estimator = FAMILIES["estimator"].kinds[kind].build(own)
     return estimator, FAMILIES["penalty"].kinds[rule].build(options)
 
 
@@ -101,10 +117,11 @@ def takes(kind, rule):
 
 
 METHODS = [
-    (kind, rule)
-    for kind in FAMILIES["estimator"].kinds
+    (kind, rule, p)
+    for kind in [*FAMILIES["estimator"].kinds, *VARIANTS]
     for rule in FAMILIES["penalty"].kinds
-    if takes(kind, rule)
+    for p in (14, 50)
+    if takes(kind, rule) and not (kind in NEEDS_UNIQUE_OLS and p == 50)
 ]
 
 
@@ -134,12 +151,11 @@ def refitted(kind, rule, p, y_unit=1.0, y_shift=0.0, units=1.0, shifts=0.0, orde
     found = estimator.fit(Problem(Columns(seen, True, True), responses), penalty, context)
     coef = found.sparse.to_dense(p)
     fitted = (coef @ columns + found.offset[:, None] - y_shift) / y_unit
-    se = np.zeros(p) if found.se is None else found.se * units / y_unit
+    se = np.zeros(p) if found.intervals.se is None else found.intervals.se * units / y_unit
     return coef * units / y_unit, fitted, found.sigma_hat / y_unit, se, list(found.errors)
 
 
-@pytest.mark.parametrize("p", [14, 50])
-@pytest.mark.parametrize(("kind", "rule"), METHODS)
+@pytest.mark.parametrize(("kind", "rule", "p"), METHODS)
 def test_a_fit_ignores_units_origins_and_the_order_of_rows(kind, rule, p):
     changes = {
         "small y": {"y_unit": 1e-8},

@@ -11,6 +11,8 @@ from simstudy.core.component import Layout, Scope
 from simstudy.estimators.base import Estimator, Penalty
 from simstudy.usercode.code import reference_to
 
+_PARTS = ("refit", "inference")  # A built-in estimator's options that are components themselves
+
 
 class Method(NamedTuple):
     label: str
@@ -88,11 +90,41 @@ def _expand(family: str, item: Node, lookup: axes.Lookup) -> Iterator[Entry]:
     cases = pop_entry(options, "cases") if family != "estimator" else None
     for written in read_specs(family, item.holding(options), []):
         stem = read_label(label) if label else _default_label(written)
-        for spec in written.expanded(lookup):
+        for spec in _with_parts_expanded(written, lookup).expanded(lookup):
             for penalty, named in _penalties(own, lookup):
                 varied = {name: spec.options[name] for name in spec.varied} | named
-                values = ", ".join(f"{name}={_shown(value)}" for name, value in varied.items())
+                values = ", ".join(_described(spec, *option) for option in varied.items())
                 yield Entry(f"{stem}({values})" if values else stem, spec, penalty, cases)
+
+
+def _with_parts_expanded(spec: Spec, lookup: axes.Lookup) -> Spec:
+    """A list inside a part, as in `refit: {kind: t, threshold: [1, 2]}`, makes a list of parts."""
+    options = dict(spec.options)
+    for name in _PARTS:
+        if not spec.builtin or name not in options:
+            continue
+        parts, is_axis = [], axes.is_axis(options[name])
+        for item in options[name].items():
+            if isinstance(item.value, dict):
+                points, varied = axes.crossed(item.mapping(), lookup)
+                parts += [item.holding(point) for point in points]
+                is_axis = is_axis or bool(varied)
+            else:
+                parts.append(item)
+        if is_axis:
+            options[name] = options[name].holding(parts)
+    return Spec(spec.family, spec.kind, options)
+
+
+def _described(spec: Spec, name: str, node: Node) -> str:
+    """An option as a label shows it, such as `threshold=2` or `refit=t(threshold=2)`."""
+    if not (spec.builtin and name in _PARTS and isinstance(node.value, dict)):
+        return f"{name}={_shown(node)}"
+    options = node.mapping()
+    kind = pop_entry(options, "kind")
+    shown = _shown(kind) if kind else ""
+    inside = ", ".join(f"{option}={_shown(value)}" for option, value in options.items())
+    return f"{name}={shown}({inside})" if inside else f"{name}={shown}"
 
 
 def _penalties(

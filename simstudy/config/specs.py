@@ -17,14 +17,27 @@ from simstudy.data.models import Model, UserModel
 from simstudy.data.noise import Noise, UserNoise
 from simstudy.data.user import UserData
 from simstudy.estimators.base import Estimator, Penalty
+from simstudy.estimators.inference.base import Inference
 from simstudy.estimators.own.adapter import UserEstimator
+from simstudy.estimators.refits.base import Refit
 from simstudy.measures.base import Diagnostic, Measure
 from simstudy.measures.user import UserDiagnostic, UserMeasure
 from simstudy.usercode.plugin import Plugin
 
 FAMILIES: dict[str, type[Component]] = {
     base.family: base
-    for base in (Data, Design, Model, Noise, Penalty, Estimator, Measure, Diagnostic)
+    for base in (
+        Data,
+        Design,
+        Model,
+        Noise,
+        Penalty,
+        Estimator,
+        Refit,
+        Inference,
+        Measure,
+        Diagnostic,
+    )
 }
 PLUGINS: dict[str, type[Plugin]] = {
     plugin.family: plugin

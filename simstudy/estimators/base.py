@@ -5,20 +5,28 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationInfo, model_validator
 
 from simstudy.arrays import Bools, Floats
 from simstudy.core.component import Component, Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
 from simstudy.core.needs import Need
-from simstudy.estimators import refits
-from simstudy.estimators.estimates import Estimates
+from simstudy.estimators import least_squares
+from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
 from simstudy.estimators.fits import Fits, Jobs, report, residuals
+from simstudy.estimators.inference.base import Inference
+from simstudy.estimators.nested_options import Written, part_of, respelt
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.refits.base import Refit
 
 SMALLEST_PENALTY = 1e-7  # An estimated penalty is at least this share of the largest useful one.
 UNCHANGED, REVISED = 0, 3  # What `revision` returns
+TUNING_RULES = "cv, validation, gcv, aic, bic"  # For messages
+
+# Options of a refit or of an inference that may also stand beside it, among the estimator's own
+_BESIDE_REFIT = ("gamma", "threshold")
+_BESIDE_INFERENCE = ("level",)
 
 
 class Choice(NamedTuple):
@@ -26,14 +34,20 @@ class Choice(NamedTuple):
 
     fits: Fits
     sigma_hat: Floats
-    ols: Fits | None = None  # Their OLS refits, if those came with them
+    ols: Fits | None = None  # Their OLS refits, if the rule found those on its way
 
 
 class Penalty(Component):
+    """A rule that chooses a selector's penalty.
+
+    A subclass provides `kind`, its options and `choose`. One that scores a grid of penalties
+    derives from `rules.tuning.TuningRule` instead.
+    """
+
     family = "penalty"
     kinds: ClassVar[dict[str, Any]] = {}
-    scores_refit: ClassVar[bool] = False  # Whether the choice depends on what follows selection
-    standardizes: ClassVar[bool] = False  # Whether it scales the columns in any case
+    scores_refit: ClassVar[bool] = False  # Whether it compares final fits, after any refit
+    standardizes: ClassVar[bool] = False  # Whether it scales the columns even if not asked to
 
     def choose(self, problem: Problem, selector: "Selector", context: Context) -> Choice:
         raise NotImplementedError
@@ -48,6 +62,12 @@ class Penalty(Component):
 
 
 class Estimator(Component):
+    """A way from data to a fit.
+
+    A subclass provides `kind`, its options and `fit`. One that fits at a given penalty derives
+    from `Selector` instead, and so gets every rule and refit.
+    """
+
     family = "estimator"
     kinds: ClassVar[dict[str, Any]] = {}
     default_rule: ClassVar[str | None] = "simulated"  # None for an estimator with no penalty
@@ -75,23 +95,83 @@ class Estimator(Component):
         return UNCHANGED
 
 
-class Selector(Estimator):
-    """A first step that selects columns at a given penalty, and the refit that may follow."""
+class EstimatorWithInference(Estimator):
+    """One that takes `inference`. A subclass's `fit` passes its result through `with_intervals`."""
 
-    vectors = ("keep",)
-    pivotal: ClassVar[bool] = False  # Its penalty does not depend on the noise level.
+    unlisted: ClassVar[tuple[str, ...]] = ("inference", "level")
+    inference: Written | None = None
+    level: float = Field(USUAL_LEVEL, gt=0, lt=1)
 
-    refit: Literal["none", "ols", "fit", "t"] = "none"
+    @model_validator(mode="before")
+    @classmethod
+    def _respell_inference(cls, options: Any, info: ValidationInfo) -> Any:
+        return respelt(options, Inference, _BESIDE_INFERENCE, info.context)
+
+    @cached_property
+    def inference_step(self) -> Inference | None:
+        return None if self.inference is None else part_of(self, Inference, _BESIDE_INFERENCE)
+
+    def needs(self, penalty: Penalty) -> tuple[Need, ...]:
+        own = self.inference_step.needs() if self.inference_step else ()
+        return (*super().needs(penalty), *own)
+
+    def check(self, layout: Layout) -> None:
+        if "level" in self.identity and self.inference is None:
+            raise OptionError("level", "has an effect only with `inference`")
+
+    def with_intervals(self, estimates: Estimates, problem: Problem, context: Context) -> Estimates:
+        if self.inference_step:
+            self.inference_step.add_to(estimates, problem, context)
+        return estimates
+
+
+class Selector(EstimatorWithInference):
+    """A first step that selects columns at a given penalty, and the refit that may follow.
+
+    A subclass provides `kind`, its options and `solve`. Where the lasso's ways do not suit it, it
+    also overrides:
+
+    - `largest_penalties` and `grid_ratio`, which place the grid that a rule searches;
+    - `candidates`, if a rule is to choose among something other than one fit for each penalty;
+    - `degrees_of_freedom`, if those are not the number of selected columns.
+    """
+
+    vectors: ClassVar[tuple[str, ...]] = ("keep",)
+    pivotal: ClassVar[bool] = False  # Whether its penalty is free of the noise level
+    has_lasso_penalty: ClassVar[bool] = True  # Whether lambda is on the scale of an l1 penalty
+    is_least_squares: ClassVar[bool] = False  # Whether its own fit is OLS on its columns
+    drops_columns: ClassVar[bool] = True  # False if it only shrinks
+
+    refit: Written = "none"
     gamma: Literal["half", "zero"] = "half"
     threshold: float = Field(1.0, ge=0)
     keep: tuple[ColumnRef, ...] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _respell_refit(cls, options: Any, info: ValidationInfo) -> Any:
+        return respelt(options, Refit, _BESIDE_REFIT, info.context)
+
+    @cached_property
+    def refit_step(self) -> Refit:
+        return part_of(self, Refit, _BESIDE_REFIT)
+
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
+        """A fit for each job, on the scaled columns."""
         raise NotImplementedError
 
     def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
-        """The fits that a tuning rule chooses among."""
+        """The fits that a tuning rule chooses among, from the most penalised down."""
         return self.solve(problem, Jobs(np.full(len(lams), response), lams, self.weights(problem)))
+
+    @property
+    def rivals_per_penalty(self) -> int:
+        """How many neighbouring candidates differ in a second penalty, and never draw together."""
+        return 1
+
+    def degrees_of_freedom(self, problem: Problem, fits: Fits) -> Floats:
+        """Of each of its own fits, before any refit and without the intercept."""
+        return fits.sparse.sizes.astype(float)
 
     def penalty_for(self, lasso_penalty: Floats) -> Floats:
         """This selector's penalty that holds back as large a score as the lasso's does."""
@@ -106,17 +186,33 @@ class Selector(Estimator):
         pressures = np.abs(gradients) / np.where(weights > 0, weights, np.inf)
         return self.penalty_for(2 * pressures.max(axis=1))
 
+    def grid_ratio(self, problem: Problem) -> float:
+        """The last penalty of a grid over its first, unless the rule states that."""
+        return 1e-4 if problem.n > problem.p else 0.01
+
     def revision(self, penalty: Penalty, standardize: bool) -> int:
         return penalty.revision(self) if self.is_built_in else REVISED
 
+    def refusal(self, penalty: Penalty) -> str | None:
+        if self.has_lasso_penalty or penalty.scores_refit or penalty.kind == "fixed":
+            return None
+        return f"that rule sets an l1 penalty; use {TUNING_RULES} or fixed"
+
     def check(self, layout: Layout) -> None:
+        super().check(layout)
         if len({layout.column("keep", column) for column in self.keep}) >= layout.n:
             raise OptionError("keep", f"needs fewer columns than n = {layout.n}")
-        for option, refit in (("gamma", "fit"), ("threshold", "t")):
-            if option in self.identity and self.refit != refit:
-                raise OptionError(option, f"has an effect only with `refit: {refit}`")
+        refit = self.refit_step
+        for option, kind in (("gamma", "fit"), ("threshold", "t")):
+            if option in self.identity and option not in type(refit).model_fields:
+                raise OptionError(option, f"has an effect only with `refit: {kind}`")
+        if refit.needs_lasso_penalty and not self.has_lasso_penalty:
+            raise OptionError("refit", f"`{refit.kind}` needs a lasso penalty to set its threshold")
+        if self.inference and not (refit.is_least_squares or self.is_least_squares):
+            raise OptionError("inference", "needs a least-squares fit; add `refit: ols`")
 
     def kept(self, problem: Problem) -> Bools | None:
+        """Marks the columns in `keep`, if there are any."""
         if not self.keep:
             return None
         kept = np.zeros(problem.columns.width, bool)
@@ -125,15 +221,18 @@ class Selector(Estimator):
 
     def kept_fits(self, problem: Problem) -> Fits:
         """OLS on the unpenalised columns alone."""
-        return refits.ols_on(problem, np.tile(self.weights(problem) == 0, (len(problem.Y), 1)))
+        is_unpenalised = self.weights(problem) == 0
+        return least_squares.ols_on(problem, np.tile(is_unpenalised, (len(problem.Y), 1)))
 
     def weights(self, problem: Problem) -> Floats:
+        """The weight of each column's penalty, as one padded row; 0 for a kept column."""
         kept = self.kept(problem)
-        return problem.columns.weights if kept is None else problem.columns.weights * ~kept
+        weights = problem.columns.weights
+        return weights if kept is None else np.where(kept, 0.0, weights)
 
     @property
     def is_built_in(self) -> bool:
-        """Nothing is assumed of any other class, since it may override any method."""
+        """Whether the class is simstudy's own. Another may override any method, so shares less."""
         return type(self).__module__.startswith("simstudy.")
 
     @property
@@ -144,33 +243,31 @@ class Selector(Estimator):
     @cached_property
     def first_step(self) -> Hashable:
         """Names the selection alone, so that estimators that differ in their refit share it."""
-        refit_options = {"refit", "gamma", "threshold"} if self.is_built_in else None
-        return self.selects_as, repr(self.model_dump(exclude=refit_options))
+        later_steps = {"refit", *_BESIDE_REFIT, "inference", *_BESIDE_INFERENCE}
+        options = self.model_dump(exclude=later_steps if self.is_built_in else None)
+        return self.selects_as, repr(options)
 
     def finish(self, problem: Problem, fits: Fits) -> Fits:
-        if self.refit == "ols":
-            return refits.ols(problem, fits)
-        if self.refit == "t":
-            return refits.above_threshold(problem, fits, self.kept(problem), self.threshold)
-        if self.refit == "fit":
-            share = 0.5 if self.gamma == "half" else 0.0
-            return refits.within_fit(problem, fits, self.kept(problem), share)
-        return fits
+        """The fits after the refit."""
+        return self.refit_step.apply(problem, fits, self.kept(problem))
 
     def choose(self, problem: Problem, penalty: Penalty, context: Context) -> Choice:
-        refit = (self.refit, self.gamma, self.threshold) if penalty.scores_refit else None
+        """The rule's choice, made once for all the estimators that would get the same."""
+        refit = self.refit_step.key if penalty.scores_refit else None
         key = self.first_step, refit, type(penalty), penalty.key
         return problem.shared(key, lambda: penalty.choose(problem, self, context))
 
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
-        fits, sigma_hat, ols = self.choose(problem, penalty, context)
-        finished = ols if ols and self.refit == "ols" else self.finish(problem, fits)
-        return report(problem, finished, sigma_hat)
+        choice = self.choose(problem, penalty, context)
+        if choice.ols is not None and self.refit == "ols":
+            finished = choice.ols
+        else:
+            finished = self.finish(problem, choice.fits)
+        return self.with_intervals(report(problem, finished, choice.sigma_hat), problem, context)
 
 
 def with_residual_sd(problem: Problem, fits: Fits) -> Choice:
     """For rules that need no noise level: report the OLS refit's, where it has one."""
-    freedom = (problem.n - problem.columns.intercept + 0.0) - fits.sparse.sizes
-    freedom[freedom <= 0] = np.nan
-    variances = refits.refit_rss(problem, fits) / freedom
+    freedom = problem.n - problem.columns.intercept - fits.sparse.sizes
+    variances = least_squares.refit_rss(problem, fits) / np.where(freedom > 0, freedom, np.nan)
     return Choice(fits, np.sqrt(variances))

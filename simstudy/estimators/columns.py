@@ -1,4 +1,4 @@
-"""X as the kernels see it: centred, scaled and padded, with the solver's state."""
+"""The columns of X as the kernels see them: centred, scaled and padded."""
 
 from __future__ import annotations
 
@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Floats, Ints, aligned, aligned_zeros, padded
+from simstudy.arrays import Bools, Floats, Ints, aligned, aligned_zeros, padded
 from simstudy.core.component import Layout
 from simstudy.core.memo import Memo
+from simstudy.estimators.solvers import routes
+from simstudy.estimators.solvers.workspace import Workspace, new_workspace
 
 if TYPE_CHECKING:
-    from simstudy.kernels.factor import Factor
     from simstudy.kernels.gram import Gram
-    from simstudy.kernels.lasso import Active
 
-LARGE = 150_000  # Entries of an X that no longer fits in a core's own cache
-_NOWHERE = np.empty((0, 0))
+_NOWHERE = np.empty((0, 0))  # As `out`, this asks for the means and scales alone.
 
 
 class Prepared(NamedTuple):
     rows: Floats  # Padded for the kernels
     means: Floats
-    scales: Floats
+    scales: Floats  # Root mean squares after any centring; 0 for a constant row
 
 
 def prepare(
     raw: Floats, centre: bool, rescale: bool = False, out: Floats | None = None
 ) -> Prepared:
+    """Each row of `raw`, centred and scaled to mean square 1 as asked."""
     count, n = raw.shape
     rows = aligned(count, padded(n)) if out is None else out
     if not raw.flags.c_contiguous:
@@ -41,25 +41,17 @@ def prepare(
 
 
 def _read_only(array: Floats) -> Floats:
-    """A user's array may be so, and a kernel takes one type only."""
+    """A user's array may be read-only. Making all of them so gives the kernel a single type."""
     view = array.view()
     view.setflags(write=False)
     return view
 
 
-class Workspace(NamedTuple):
-    gram: Gram
-    factor: Factor
-    active: Active
-
-
-def new_workspace(gram: Gram, most: int) -> Workspace:
-    factor = kernels.factor.new_factor(gram, most)
-    return Workspace(gram, factor, kernels.lasso.new_active(factor))
-
-
 class Columns(Memo):
-    """X, scaled to Z, whose columns have mean square 1.
+    """The columns of X, and of Z, which is X centred and scaled to mean square 1.
+
+    Both are held transposed, so `raw[j]` and `Z[j]` are column j. Z is padded with zeros to `width`
+    columns. `rank` is the most columns that can be independent.
 
     The kernels always work on Z. Without `standardize`, each column's penalty is weighted instead,
     which is the same problem and keeps columns of any size equally accurate.
@@ -73,15 +65,17 @@ class Columns(Memo):
         names: tuple[str, ...] | None = None,
         storage: Memo | None = None,
     ) -> None:
-        """Columns of one shape may share a `storage`, if only the newest of them is used."""
+        """To save allocations, X after X of one shape may use one `storage`, each in its turn."""
         super().__init__()
         self.raw, self.intercept, self.standardize = raw, intercept, standardize
-        self.p, self.n = p, n = raw.shape
-        self.layout, self.storage = Layout(n, p, names), storage or Memo()
-        self.width, self.rank = padded(p), min(n - intercept, p)
-        self.is_tall = p <= min(n / 4, 500)  # The whole Gram matrix is cheap.
+        p, n = raw.shape
+        self.n, self.p = n, p
+        self.layout = Layout(n, p, names)
+        self.storage = storage or Memo()
+        self.width = padded(p)
+        self.rank = min(n - intercept, p)
         # Copying a large X takes longer than a sparse fit, so Z waits until it is needed.
-        self._uses_raw = not storage and n * p >= LARGE and raw.flags.c_contiguous
+        self._uses_raw = storage is None and routes.is_large(n, p) and raw.flags.c_contiguous
         if self._uses_raw:
             _, self.means, self.scales = prepare(raw, intercept, True, _NOWHERE)
             moderate = (self.scales > 1e-100) & (self.scales < 1e100)
@@ -97,13 +91,13 @@ class Columns(Memo):
         room = self.storage.shared("Z", lambda: aligned(self.width, padded(self.n)))
         return prepare(self.raw, self.intercept, True, room)
 
-    def copy_into(self, out: Floats, columns: Ints) -> None:
-        """Those rows of Z."""
+    def copy_into(self, out: Floats, indexes: Ints) -> None:
+        """Write the columns of Z that have these indexes, a row each."""
         if self._uses_raw:
-            for row, column in enumerate(columns.tolist()):
+            for row, column in enumerate(indexes.tolist()):
                 prepare(self.raw[column : column + 1], self.intercept, True, out[row : row + 1])
         else:
-            self.Z.take(columns, axis=0, out=out, mode="clip")
+            self.Z.take(indexes, axis=0, out=out, mode="clip")
 
     def products(self, vectors: Floats) -> Floats:
         """Z'v for each padded row v, which must be centred if the columns are."""
@@ -112,8 +106,7 @@ class Columns(Memo):
             np.divide(vectors[:, : self.n] @ self.raw.T, self.scales, out=out[:, : self.p])
             return out
         out = aligned(len(vectors), self.width)
-        few_and_short = 1 < len(vectors) <= 16 and self.n <= 512  # BLAS would first copy Z.
-        if self.n * self.p >= LARGE and not few_and_short:
+        if routes.multiplies_by_blas(self.n, self.p, len(vectors)):
             return np.matmul(vectors, self.Z.T, out=out)
         kernels.columns.products(self.Z, vectors, out)
         return out
@@ -129,7 +122,7 @@ class Columns(Memo):
 
     @cached_property
     def weights(self) -> Floats:
-        """Of each column's penalty, as one padded row."""
+        """The weight of each column's penalty, as one padded row."""
         weights = self.storage.shared("ones", lambda: np.ones((1, self.width)))
         if not self.standardize:
             weights = weights.copy()
@@ -142,10 +135,10 @@ class Columns(Memo):
         With `every_row`, the whole Gram matrix is computed at once, not its rows as columns enter.
         The two are kept apart, since they round differently and no fit may depend on another.
         """
-        whole = every_row or (self.is_tall and self.n * self.p >= LARGE)
+        whole = every_row or routes.computes_whole_gram(self.n, self.p)
         key = "workspace", max(self.rank, 1) if most is None else most, whole
         workspace = self.shared(key, lambda: self._workspace(key))
-        kernels.factor.reset(workspace.factor)
+        workspace.clear()
         return workspace
 
     def _workspace(self, key: tuple[str, int, bool]) -> Workspace:
@@ -160,6 +153,12 @@ class Columns(Memo):
         kernels.gram.start_afresh(gram, whole)
         return gram
 
-    def like(self, raw: Floats) -> Columns:
-        """The same columns on other rows."""
-        return Columns(raw, self.intercept, self.standardize, self.layout.names)
+    @cached_property
+    def centred(self) -> Floats:
+        """X transposed, less its means if there is an intercept."""
+        return self.raw - self.means[:, None]
+
+    def on_rows(self, rows: Bools, storage: Memo | None = None) -> Columns:
+        """The centred columns on some of the rows, to be centred and scaled again there."""
+        Xt = self.centred.compress(rows, axis=1)
+        return Columns(Xt, self.intercept, self.standardize, self.layout.names, storage)

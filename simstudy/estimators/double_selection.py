@@ -6,14 +6,14 @@ from simstudy.arrays import Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.names import ColumnRef
-from simstudy.estimators import refits
+from simstudy.estimators import least_squares
 from simstudy.estimators.base import REVISED, Estimator, Penalty, with_residual_sd
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.estimates import Estimates, Intervals
 from simstudy.estimators.fits import report, residuals
+from simstudy.estimators.inference.sandwich import robust_error
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.fixed import Fixed
-from simstudy.estimators.sandwich import robust_error
 from simstudy.estimators.selectors.lasso import PostLasso
 
 
@@ -47,16 +47,18 @@ class PostDoubleSelection(Estimator):
         others = Columns(np.delete(columns.raw, target, 0), columns.intercept, columns.standardize)
         count = len(problem.Y)
         both = Problem(others, np.vstack([problem.raw_Y, _as_responses(problem, target, penalty)]))
-        selector = PostLasso(keep=tuple(sorted(column - (column > target) for column in kept)))
+        kept_among_others = [column - 1 if column > target else column for column in sorted(kept)]
+        selector = PostLasso(keep=tuple(kept_among_others))
         lassos = selector.choose(both, penalty, context).fits
         selected = np.insert(lassos.sparse.to_dense(others.p) != 0, target, False, axis=1)
-        controls = selected[:count] | selected[count:]
+        for_y, for_target = selected[:count], selected[count:]
+        controls = for_y | for_target
 
         on_target = Problem(columns, columns.raw[[target]])
-        only = np.zeros(len(controls), np.int64)
-        unexplained = residuals(on_target, refits.ols_on(on_target, controls, only))
+        the_target = np.zeros(len(controls), np.int64)
+        unexplained = residuals(on_target, least_squares.ols_on(on_target, controls, the_target))
         controls[:, target] = True
-        fits = refits.ols_on(problem, controls)
+        fits = least_squares.ols_on(problem, controls)
         solved = lassos.solved[:count] & lassos.solved[count:]
         fits = fits._replace(lam=lassos.lam[:count], solved=solved)
 

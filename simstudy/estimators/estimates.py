@@ -9,6 +9,9 @@ import numpy as np
 from simstudy.arrays import Bools, Floats, Sparse
 
 Predict = Callable[[Floats], Floats]  # From rows of X to a prediction for each
+LimitsAt = Callable[[float], tuple[Floats, Floats]]  # From a level to `lower` and `upper`
+
+USUAL_LEVEL = 0.95  # Of confidence limits, unless another is stated
 
 
 class Intervals(NamedTuple):
@@ -41,6 +44,7 @@ class Estimates:
     lacks: Mapping[str, Bools] = field(default_factory=dict)  # The rows that cannot meet a `Need`
     extras: Mapping[str, Floats] = field(default_factory=dict)  # Numbers that become columns
     returned: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # For users' measures
+    limits_at: LimitsAt | None = None  # If it can give its limits at any level
 
     @staticmethod
     def failed(rows: int, reason: str) -> "Estimates":

@@ -1,5 +1,7 @@
 """Batches of fits: as asked for, as solved on the scaled columns, and as reported."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +19,18 @@ class Jobs(NamedTuple):
 
     responses: Ints
     lams: Floats
-    weights: Floats  # Of each column's penalty: a padded row per job, or one for all
+    weights: Floats  # The weight of each column's penalty: a padded row per job, or one for all
 
     def take(self, rows: Ints | slice) -> "Jobs":
         weights = self.weights[rows] if len(self.weights) > 1 else self.weights
         return Jobs(self.responses[rows], self.lams[rows], weights)
+
+    def by_response(self) -> "Iterator[tuple[int, Jobs]]":
+        """Each run of neighbouring jobs that share a response, with that response."""
+        changes = (self.responses[1:] != self.responses[:-1]).nonzero()[0].tolist()
+        starts = [0] + [last + 1 for last in changes]
+        for start, stop in pairwise([*starts, len(self.lams)]):
+            yield int(self.responses[start]), self.take(slice(start, stop))
 
 
 class Fits(NamedTuple):
@@ -32,24 +41,36 @@ class Fits(NamedTuple):
     lam: Floats
     level: Floats  # The lasso penalty that shrinks as much; thresholds are multiples of it.
     rss: Floats
-    refit_rss: Floats  # Of OLS on the same columns; all NaN if that is not known yet
+    refit_rss: Floats  # The RSS of OLS on the same columns; all NaN if that is not known yet
     solved: Bools
 
     @staticmethod
     def unpenalised(sparse: Sparse, responses: Ints, rss: Floats) -> "Fits":
-        unset = rss * np.nan
+        """Least-squares fits, which have no penalty."""
+        unset = np.full(len(rss), np.nan)
         return Fits(sparse, responses, unset, unset, rss, rss, np.isfinite(rss))
 
     @staticmethod
     def stack(parts: "list[Fits]") -> "Fits":
         if len(parts) == 1:
             return parts[0]
-        sparses, *columns = zip(*parts, strict=True)
-        return Fits(Sparse.stack(list(sparses)), *map(np.concatenate, columns))
+        sparses, *other_fields = zip(*parts, strict=True)
+        return Fits(Sparse.stack(list(sparses)), *map(np.concatenate, other_fields))
+
+    def only(self, row: int) -> "Fits":
+        """One fit, in arrays of its own so that the others can be freed."""
+        support, coef = self.sparse.row(row)
+        sparse = Sparse(np.array([0, len(coef)], np.int64), support.copy(), coef.copy())
+        other_fields: list[Any] = [values[row : row + 1].copy() for values in self[1:]]
+        return Fits(sparse, *other_fields)
+
+    def with_solution(self, sparse: Sparse, rss: Floats) -> "Fits":
+        """Other coefficients for the same responses and penalties."""
+        return self._replace(sparse=sparse, rss=rss, refit_rss=np.full(len(rss), np.nan))
 
     def take(self, rows: Ints | slice) -> "Fits":
-        columns: list[Any] = [values[rows] for values in self[1:]]
-        return Fits(self.sparse.take(rows), *columns)
+        other_fields: list[Any] = [values[rows] for values in self[1:]]
+        return Fits(self.sparse.take(rows), *other_fields)
 
     def updated(self, rows: Ints, newer: "Fits") -> "Fits":
         """With the given rows replaced by those of `newer`."""
@@ -70,6 +91,7 @@ def unscaled(problem: Problem, fits: Fits) -> tuple[Sparse, Floats]:
 
 
 def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Estimates:
+    """The fits in the units of the data, with an error for each that was not solved."""
     if sigma_hat is None:
         sigma_hat = np.full(len(fits.lam), np.nan)
     errors = {}
@@ -79,15 +101,16 @@ def report(problem: Problem, fits: Fits, sigma_hat: Floats | None = None) -> Est
 
 
 def mean_squared_errors(
-    columns: Floats, targets: Floats, responses: Ints, sparse: Sparse, offsets: Floats
+    Xt: Floats, targets: Floats, responses: Ints, sparse: Sparse, offsets: Floats
 ) -> Floats:
-    """Of each fit's predictions from `columns`, against its response's row of `targets`."""
+    """The error of each fit's predictions at these rows of X, against its row of `targets`."""
     out = np.empty(len(responses))
-    kernels.scoring.mean_squared_errors(columns, targets, responses, sparse, offsets, out)
+    kernels.scoring.mean_squared_errors(Xt, targets, responses, sparse, offsets, out)
     return out
 
 
 def residual_sums(problem: Problem, responses: Ints, sparse: Sparse) -> Floats:
+    """The RSS of coefficients on the scaled columns."""
     Z, zeros = problem.columns.Z, np.zeros(len(responses))
     return Z.shape[1] * mean_squared_errors(Z, problem.Y, responses, sparse, zeros)
 

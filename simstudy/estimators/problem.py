@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from simstudy import kernels
-from simstudy.arrays import Bools, Floats, aligned
+from simstudy.arrays import Floats, aligned
 from simstudy.core.errors import describe
 from simstudy.core.memo import Memo
 from simstudy.core.signals import Signals
@@ -16,7 +16,11 @@ from simstudy.estimators.columns import Columns, prepare
 
 
 class Problem(Memo):
-    """One X and the responses that share it, a row each."""
+    """One X and the responses that share it.
+
+    `Y` has a padded row for each response, centred if there is an intercept. `means` and `scales`
+    are the responses', and `everyone` lists their indexes.
+    """
 
     def __init__(
         self, columns: Columns, raw_Y: Floats, factors: tuple[Floats, Floats] | None = None
@@ -43,7 +47,8 @@ class Problem(Memo):
     def largest_penalties(self) -> Floats:
         """The smallest penalty at which the lasso selects nothing."""
         scores = self.scores if self.columns.standardize else self.scores / self.columns.weights
-        kernels.columns.peaks(scores, peaks := np.empty(len(scores)))
+        peaks = np.empty(len(scores))
+        kernels.columns.peaks(scores, peaks)
         return 2 * peaks
 
     @cached_property
@@ -52,19 +57,6 @@ class Problem(Memo):
         columns = self.columns
         scaled = Columns(columns.raw, columns.intercept, True, columns.layout.names)
         return Problem(scaled, self.raw_Y, self._factors)
-
-    @cached_property
-    def centred(self) -> tuple[Floats, Floats]:
-        """X transposed and Y, less their means if there is an intercept.
-
-        Errors of prediction lose no digits to a large mean when they are computed from these.
-        """
-        return self.columns.raw - self.columns.means[:, None], self.raw_Y - self.means[:, None]
-
-    def on_rows(self, rows: Bools) -> "Problem":
-        """The centred data's problem on some of the rows."""
-        columns, Y = (data.compress(rows, axis=1) for data in self.centred)
-        return Problem(self.columns.like(columns), Y)
 
 
 @dataclass

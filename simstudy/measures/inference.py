@@ -1,14 +1,14 @@
 """The estimate of one chosen coefficient, and its confidence interval after selection."""
 
-import math
-from statistics import NormalDist
-
 import numpy as np
 from pydantic import Field
 
-from simstudy.arrays import Floats, Ints
+from simstudy.arrays import Floats
 from simstudy.core.component import Layout
+from simstudy.core.errors import InputError
 from simstudy.core.names import ColumnRef
+from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
+from simstudy.estimators.inference.naive import errors_of_column, normal_limits
 from simstudy.measures.base import Measure, Values, where_defined
 from simstudy.measures.trials import Outcome
 
@@ -49,19 +49,36 @@ class TargetSquaredError(_OfTarget):
 
 
 class _Interval(_OfTarget):
-    level: float = Field(0.95, gt=0, lt=1)
+    level: float = Field(USUAL_LEVEL, gt=0, lt=1)
 
     def limits(self, outcome: Outcome) -> tuple[Floats, Floats]:
         """The estimator's own, or else the estimate plus or minus a multiple of its error."""
-        column, own = self.column(outcome), outcome.estimates.intervals
+        column, estimates = self.column(outcome), outcome.estimates
+        own = estimates.intervals
+        if estimates.limits_at is not None:
+            lower, upper = estimates.limits_at(self.level)
+            return lower[:, column], upper[:, column]
         if own.lower is not None and own.upper is not None:
+            self._refuse_another_level(estimates)
             return own.lower[:, column], own.upper[:, column]
         if own.se is not None:
             errors = own.se[:, column]
         else:
-            errors = outcome.shared(("se", column), lambda: _naive_errors(outcome, column))
-        half_widths = NormalDist().inv_cdf((1 + self.level) / 2) * errors
-        return outcome.coef[:, column] - half_widths, outcome.coef[:, column] + half_widths
+            errors = outcome.shared(
+                ("se", column),
+                lambda: errors_of_column(outcome.trial.problem, estimates.sparse, column),
+            )
+        return normal_limits(outcome.coef[:, column], errors, self.level)
+
+    def _refuse_another_level(self, estimates: Estimates) -> None:
+        """A user's estimator may return the `level` of its limits beside them."""
+        stated = estimates.extras.get("level", np.array([USUAL_LEVEL]))
+        others = stated[np.abs(stated - self.level) > 1e-9]
+        if len(others):
+            raise InputError(
+                f"`{self.kind}` asks for level {self.level:g}, but this estimator's `lower` and "
+                f"`upper` are at level {others[0]:g}; if they are not, return their `level` too"
+            )
 
 
 class Coverage(_Interval):
@@ -85,25 +102,3 @@ class IntervalLength(_Interval):
     def compute(self, outcome: Outcome) -> Values:
         lower, upper = self.limits(outcome)
         return upper - lower
-
-
-def _naive_errors(outcome: Outcome, column: int) -> Floats:
-    """OLS's standard errors on the selected columns. A dropped column has 0."""
-    sparse = outcome.estimates.sparse
-    errors = np.zeros(len(sparse.sizes))
-    for row in sparse.owners[sparse.support == column]:
-        errors[row] = _naive(outcome, row, sparse.row(row)[0], column)
-    return errors
-
-
-def _naive(outcome: Outcome, row: int, support: Ints, column: int) -> float:
-    problem = outcome.trial.problem
-    columns = problem.columns
-    freedom = problem.n - columns.intercept - len(support)
-    if freedom <= 0 or columns.scales[column] == 0:
-        return math.nan
-    ordered = np.vstack([columns.Z[support[support != column]], columns.Z[column], problem.Y[row]])
-    own, residual = np.abs(np.diagonal(np.linalg.qr(ordered.T, mode="r"))[-2:])
-    return (
-        float(residual / math.sqrt(freedom) / (own * columns.scales[column])) if own else math.nan
-    )

@@ -33,6 +33,12 @@ def built(family, options):
         ("adaptive_lasso", "plugin", False, 0),
         ("forward_stepwise", FIXED, True, 3),
         ({"kind": "forward_stepwise", "steps": 50}, "cv", True, 0),
+        ("ols", "simulated", True, 0),
+        ("ridge", "bic", True, 0),
+        ("garrote", "cv", True, 0),
+        ({"kind": "elastic_net", "rescale": True}, "cv", True, 0),
+        ("lasso", "gcv", True, 0),
+        ("lasso", "aic", True, 0),
         ("post_double_selection", "plugin", True, 3),
     ],
 )

@@ -3,7 +3,7 @@
 The first look takes the refit with the least extended BIC. That is accurate for a sparse signal,
 but it counts a dense one as noise. Generalised cross-validation (GCV) exposes this, since no fit
 can predict with less error than the noise. Only then does a second look go further down the path.
-The constants were set by simulation; tests/test_noise_estimate.py holds the risks they must meet.
+The constants were set by simulation; test_noise_estimate.py holds the risks they must meet.
 """
 
 import math
@@ -17,7 +17,7 @@ from simstudy.arrays import Bools, Floats
 from simstudy.estimators.base import SMALLEST_PENALTY
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.rules.criteria import EXACT, extended_prices
+from simstudy.estimators.rules.prices import EXACT, extended_prices
 from simstudy.estimators.solvers.active_set import solve_until_full
 from simstudy.estimators.solvers.paths import refits_along_path
 
@@ -28,7 +28,7 @@ _FLAT = 1.15  # GCV is flat near its minimum, where the deeper fit leaves less s
 _RAMP = 3.0  # With this much evidence beyond chance, the lasso's own estimate is taken in full.
 
 
-class _Sparse(NamedTuple):
+class _ScoredRefit(NamedTuple):
     """A least-squares fit, as the extended BIC sees it."""
 
     criterion: float
@@ -37,8 +37,8 @@ class _Sparse(NamedTuple):
 
 
 class _FirstLook(NamedTuple):
-    best: _Sparse
-    late_gcv: float
+    best: _ScoredRefit
+    late_gcv: float  # The lasso's GCV over the last quarter of the path
     first_lam: float
     last_lam: float  # Where the path stopped
     last_sigma: float  # The residual SD of the refit there
@@ -99,9 +99,9 @@ class AutoStart:
         sparse = self._sparse(criterion, rss[best], int(sizes[best]))
         return _FirstLook(sparse, late_gcv, float(lams[0]), float(lams[-1]), last_sigma)
 
-    def _sparse(self, criterion: float, rss: float, size: int) -> _Sparse:
+    def _sparse(self, criterion: float, rss: float, size: int) -> _ScoredRefit:
         sigma = math.sqrt(rss / max(self._freedom - size, 1))
-        return _Sparse(criterion, sigma, max(size - self._kept, 0))
+        return _ScoredRefit(criterion, sigma, max(size - self._kept, 0))
 
     def _is_in_doubt(self, look: _FirstLook) -> bool:
         if look.last_lam == 0 and look.last_sigma >= 0.9 * look.best.sigma:
@@ -109,7 +109,7 @@ class AutoStart:
         chance = (0.4 * self._width - 0.5) / (1 + look.best.size)
         return self._evidence(look.late_gcv, look.best, 0.75) > chance
 
-    def _evidence(self, gcv: float, sparse: _Sparse, share: float) -> float:
+    def _evidence(self, gcv: float, sparse: _ScoredRefit, share: float) -> float:
         """By about how many standard errors the lasso predicts better than `sparse` allows.
 
         If that model of k columns is right, the lasso's error exceeds sigma^2 by a fraction near
@@ -121,7 +121,8 @@ class AutoStart:
         least_excess = share * k * math.log(p / max(k, 1)) / n
         return math.sqrt(n) * (least_excess - math.log(gcv / sparse.sigma**2))
 
-    def _second_look(self, response: int, sparse: _Sparse, cut_short: bool) -> float:
+    def _second_look(self, response: int, sparse: _ScoredRefit, cut_short: bool) -> float:
+        """An estimate between the sparse refit's and that of the lasso that GCV prefers."""
         key = "deep lassos", self._key, response
         lassos = self._problem.shared(key, lambda: self._deep_lassos(response))
         if not len(lassos.lam):
@@ -129,11 +130,11 @@ class AutoStart:
         spare = self._freedom - lassos.sparse.sizes
         logs = np.log(lassos.rss * self._freedom / spare**2)
         # The count of columns jitters along the path, so neighbouring values are averaged.
-        gcv = np.exp(
-            np.convolve(np.concatenate([logs[:1], logs, logs[-1:]]), np.ones(3) / 3, "valid")
-        )
+        with_ends_repeated = np.concatenate([logs[:1], logs, logs[-1:]])
+        gcv = np.exp(np.convolve(with_ends_repeated, np.ones(3) / 3, "valid"))
         best = int(np.flatnonzero(gcv <= _FLAT * gcv.min())[-1])
-        sparse = min(sparse, self._pruned(lassos.take(slice(max(best - 2, 0), best + 1))))
+        last_three = lassos.take(slice(max(best - 2, 0), best + 1))
+        sparse = min(sparse, self._pruned(last_three))  # By their criterion, the first field
         dense = math.sqrt(lassos.rss[best] / spare[best])
         if dense >= sparse.sigma:
             return sparse.sigma
@@ -152,9 +153,12 @@ class AutoStart:
         jobs = Jobs(np.full(len(lams), response), lams, np.where(self._is_kept, 0.0, 1.0)[None])
         fits = solve_until_full(problem, jobs, int(most))
         usable = fits.solved & (fits.rss > 0)
-        return fits if usable.all() else fits.take(slice(usable.argmin()))
+        if usable.all():
+            return fits
+        first_unusable = usable.argmin()
+        return fits.take(slice(first_unusable))
 
-    def _pruned(self, lassos: Fits) -> _Sparse:
+    def _pruned(self, lassos: Fits) -> _ScoredRefit:
         """The best refit on the largest coefficients of any of these lassos.
 
         On the path, false columns often enter before the last true ones, and hide the true model.

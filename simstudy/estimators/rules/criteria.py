@@ -1,44 +1,102 @@
-"""What BIC and its extensions charge for a model of each size."""
+"""Rules that score each candidate by its own RSS and a price for its size."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from simstudy.arrays import Floats
-
-# A fit that leaves less than this share of the first fit's squared error is exact but for
-# rounding. Exact fits tie, so that the smallest one wins.
-EXACT = 1e-20
-
-
-def extended_prices(n: int, p: int, most: int, weight: float) -> Floats:
-    """k log n + 2 * weight * log C(p, k), for k from 0 to `most`."""
-    return np.arange(most + 1) * math.log(n) + 2 * weight * _log_model_counts(p, most)
+from simstudy.estimators.base import REVISED, UNCHANGED, Selector
+from simstudy.estimators.fits import Fits
+from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.rules.prices import EXACT, automatic_prices, largest_size, stated_prices
+from simstudy.estimators.rules.tuning import Grids, TuningRule, shared_candidates
+from simstudy.estimators.solvers.traces import ridge_like_traces
 
 
-def stated_prices(n: int, p: int, weight: float) -> Floats:
-    """The extended BIC's price for k from 0 to p; infinite for a model that nearly interpolates."""
-    prices = extended_prices(n, p, p, weight)
-    prices[np.arange(p + 1) > max(n / 2, 1.5 * n - p)] = np.inf
-    return prices
+class _Criterion(TuningRule):
+    """The least RSS times a factor that grows with the fit. A subclass provides `factors`."""
+
+    def factors(self, problem: Problem, selector: Selector, fits: Fits) -> Floats:
+        """What each final fit's RSS is multiplied by; infinite for a fit that is not allowed."""
+        raise NotImplementedError
+
+    def losses(
+        self, problem: Problem, selector: Selector, grids: Grids, context: Context
+    ) -> list[Floats]:
+        losses = []
+        for response, lams in grids.items():
+            fits = selector.finish(problem, shared_candidates(problem, selector, response, lams))
+            rss = np.maximum(fits.rss, EXACT * problem.n * problem.scales[response] ** 2)
+            with np.errstate(over="ignore", invalid="ignore"):
+                factors = self.factors(problem, selector, fits)
+                allowed = fits.solved & np.isfinite(factors)
+                losses.append(np.where(allowed, rss * factors, np.inf)[None])
+        return losses
 
 
-def automatic_prices(n: int, p: int) -> Floats:
-    """BIC's price for k from 0 to p, with corrections that grow from nothing as p nears n."""
-    sizes = np.arange(p + 1)
-    weight = np.interp(p / n, [0.1, 0.6], [0, 1])
-    # log C(p, k) falls again past p / 2, which would favour the largest models.
-    extended = sizes * math.log(n) + 2 * np.maximum.accumulate(_log_model_counts(p, p))
-    # BIC expects a useless column to lower n log RSS by 1. The k-th lowers it by n / (n - k).
-    inflation = n / np.maximum(n - sizes, 1)
-    corrected = np.cumsum(np.diff(extended, prepend=0) * inflation)
-    prices = (1 - weight) * sizes * math.log(n) + weight * corrected
-    # With many columns to choose from, some large model fits almost exactly by chance.
-    prices[sizes > np.interp(p / n, [1, 2], [0.9, 0.5]) * (n - 1)] = np.inf
-    return prices
+class Bic(_Criterion):
+    """Least n log RSS + k log n + 2 * extended * log C(p, k)."""
+
+    kind = "bic"
+    extended: Literal["auto"] | float = "auto"
+
+    def revision(self, selector: Selector) -> int:
+        return REVISED
+
+    def factors(self, problem: Problem, selector: Selector, fits: Fits) -> Floats:
+        n, p = problem.n, problem.p
+        if not selector.drops_columns:  # There is no search among models to charge for.
+            return _at_price(problem, _own_degrees(problem, selector, fits), math.log(n))
+        if self.extended == "auto":
+            prices = automatic_prices(n, p)
+        else:
+            prices = stated_prices(n, p, self.extended)
+        return np.exp(prices[fits.sparse.sizes] / n)
 
 
-def _log_model_counts(p: int, most: int) -> Floats:
-    """log C(p, k) for k from 0 to `most`."""
-    k = np.arange(1, most + 1)
-    return np.append(0, np.log((p - k + 1) / k).cumsum())
+class _OfDegrees(_Criterion):
+    """A criterion in the degrees of freedom: the selector's own, or the ridge-like trace."""
+
+    df: Literal["own", "trace"] = "own"
+
+    def revision(self, selector: Selector) -> int:
+        return UNCHANGED
+
+    def degrees(self, problem: Problem, selector: Selector, fits: Fits) -> Floats:
+        if self.df == "trace" and selector.drops_columns:  # A ridge's own are its trace already.
+            return ridge_like_traces(problem, fits)
+        return _own_degrees(problem, selector, fits)
+
+
+class Gcv(_OfDegrees):
+    """Least RSS / (1 - df / n)^2, where df counts any intercept."""
+
+    kind = "gcv"
+
+    def factors(self, problem: Problem, selector: Selector, fits: Fits) -> Floats:
+        degrees = self.degrees(problem, selector, fits) + problem.columns.intercept
+        left = 1 - degrees / problem.n
+        return np.divide(1, left**2, out=np.full(len(left), np.inf), where=left > 1e-8)
+
+
+class Aic(_OfDegrees):
+    """Least n log RSS + 2 df."""
+
+    kind = "aic"
+
+    def factors(self, problem: Problem, selector: Selector, fits: Fits) -> Floats:
+        return _at_price(problem, self.degrees(problem, selector, fits), 2.0)
+
+
+def _own_degrees(problem: Problem, selector: Selector, fits: Fits) -> Floats:
+    if selector.refit_step.is_least_squares:
+        return fits.sparse.sizes.astype(float)
+    return selector.degrees_of_freedom(problem, fits)
+
+
+def _at_price(problem: Problem, degrees: Floats, price: float) -> Floats:
+    """The factors that rank fits as n log RSS + price * df does, barring those near saturation."""
+    n = problem.n
+    allowed = (degrees <= largest_size(n, problem.p)) & (degrees < n - problem.columns.intercept)
+    return np.where(allowed, np.exp(price * degrees / n), np.inf)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Floats
-from simstudy.estimators import refits
+from simstudy.estimators import least_squares
 from simstudy.estimators.base import (
     SMALLEST_PENALTY,
     Choice,
@@ -39,6 +39,7 @@ class HdmPlugin(Penalty):
         return Choice(fits._replace(level=fits.level * problem.columns.largest_size), sigma_hat)
 
     def _iterate(self, problem: Problem, selector: Selector) -> Choice:
+        """Fit and update the residuals in turn. `rows` lists the responses that still move."""
         n, rows = problem.n, problem.everyone
         gamma = self.gamma or 0.1 / math.log(max(n, 2))
         unit = 2 * self.c * math.sqrt(n) * -NormalDist().inv_cdf(gamma / (2 * problem.p))
@@ -53,7 +54,7 @@ class HdmPlugin(Penalty):
             lams = unit * sigma_hat[rows] / (2 if halved else 1)
             newer = solve_above_floor(problem, selector, rows, lams, weights, floors)
             fits = fits.updated(rows, newer)
-            scored = newer if self.sigma == "lasso" else refits.ols(problem, newer)
+            scored = newer if self.sigma == "lasso" else least_squares.ols(problem, newer)
             errors = residuals(problem, scored)
             after = errors[:, :n].std(axis=1)
             moving = (np.abs(after - spread[rows]) > 1e-5 * after) | halved
@@ -75,8 +76,11 @@ class HdmPlugin(Penalty):
 
 def _on_most_correlated(problem: Problem) -> Fits:
     """OLS on the five columns most correlated with each response."""
-    count = max(min(5, problem.p, problem.columns.rank - (problem.p >= problem.n - 1)), 0)
+    most = problem.columns.rank
+    if problem.p >= problem.n - 1:
+        most -= 1  # An exact fit would leave no residuals to start from.
+    count = max(min(5, most), 0)
     best = np.argsort(-np.abs(problem.scores), axis=1, kind="stable")[:, :count]
     members = np.zeros(problem.scores.shape, bool)
     np.put_along_axis(members, best, True, axis=1)
-    return refits.ols_on(problem, members)
+    return least_squares.ols_on(problem, members)

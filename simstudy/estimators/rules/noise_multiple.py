@@ -25,10 +25,12 @@ from simstudy.estimators.rules.auto_start import AutoStart
 from simstudy.estimators.rules.noise_updates import settle
 from simstudy.estimators.rules.quantile import analytic_bound, simulated_quantile
 
-_LOWEST_UPDATE = 0.8  # Of the automatic start
+_LOWEST_UPDATE = 0.8  # Updates may lower an automatic start to this share of itself.
 
 
 class _NoiseMultiple(Penalty):
+    """lambda = c * sigma_hat * a level of the score. A subclass provides `score_level`."""
+
     c: float = Field(1.1, gt=0)
     alpha: float = Field(0.05, gt=0, lt=1)
     sigma: Literal["post_lasso", "lasso", "known"] = "post_lasso"

@@ -8,12 +8,12 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Floats, Ints, Sparse
-from simstudy.estimators import refits
+from simstudy.estimators import least_squares
 from simstudy.estimators.base import Choice, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.selectors.lasso import Lasso
-from simstudy.estimators.solvers.active_set import is_small
+from simstudy.estimators.solvers import routes
 
 if TYPE_CHECKING:
     from simstudy.kernels.noise import Rule
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def solve_above_floor(
     problem: Problem, selector: Selector, rows: Ints, lams: Floats, weights: Floats, floors: Floats
 ) -> Fits:
+    """The selector's fits to these responses, at lasso penalties no lower than their floors."""
     lams = np.maximum(lams, floors[rows])
     return selector.solve(problem, Jobs(rows, selector.penalty_for(lams), weights))
 
@@ -29,8 +30,7 @@ def solve_above_floor(
 def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
     """The fits after the rule's updates."""
     weights, rows = selector.weights(problem), problem.everyone
-    is_quick = problem.columns.is_tall or is_small(problem, len(rows))
-    if selector.selects_as is Lasso and is_quick:
+    if selector.selects_as is Lasso and not routes.screens_at_any_penalty(problem, len(rows)):
         return _settle_lassos(problem, weights, rule)
 
     def solve(rows: Ints) -> Fits:
@@ -39,16 +39,19 @@ def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
 
     fits = latest = solve(rows)
     for _ in range(rule.updates):
-        rss = refits.refit_rss(problem, latest) if rule.on_refit else latest.rss
-        kernels.noise.update(rule, rows, latest.sparse.sizes, rss, moves := latest.solved.copy())
-        if not len(rows := rows[moves]):
+        rss = least_squares.refit_rss(problem, latest) if rule.on_refit else latest.rss
+        moves = latest.solved.copy()
+        kernels.noise.update(rule, rows, latest.sparse.sizes, rss, moves)
+        rows = rows[moves]
+        if not len(rows):
             break
-        fits = fits.updated(rows, latest := solve(rows))
+        latest = solve(rows)
+        fits = fits.updated(rows, latest)
     return Choice(fits, rule.estimates)
 
 
 def _settle_lassos(problem: Problem, weights: Floats, rule: Rule) -> Choice:
-    """In one call, since a small lasso takes less time than calling it does."""
+    """Make all the updates in one kernel, since a small lasso takes less time than its call."""
     rows, workspace = problem.everyone, problem.columns.workspace()
     lams, out = np.empty(len(rows)), kernels.lasso.new_solutions(len(rows), workspace.factor)
     batch = kernels.lasso.Lassos(problem.Y, problem.scores, rows, lams, weights)

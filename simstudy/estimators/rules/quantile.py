@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from simstudy.kernels.quantile import Sampler
 
 _PILOT = 256  # A level that may yet prove too high gets no more draws than this.
-_MARGIN = 1.3  # Over the precision that would just match that of the plain draws
+_MARGIN = 1.3  # The variance must be this many times lower than that of the plain draws.
 
 
 def analytic_bound(columns: Columns, alpha: float) -> float:
@@ -25,7 +25,8 @@ def simulated_quantile(columns: Columns, alpha: float, draws: int, streams: Stre
     """The (1 - alpha) quantile, at least as precise as from `draws` plain draws."""
 
     def simulate() -> float:
-        if (largest := columns.largest_size) == 0:
+        largest = columns.largest_size
+        if largest == 0:
             return 0.0
         sampler = columns.storage.shared(
             "sampler", lambda: kernels.quantile.new_sampler(columns.Z, columns.n)
@@ -52,7 +53,8 @@ class _Search:
         sampler, alpha = self._sampler, self._alpha
         mass = 1.4 * alpha  # How many columns exceed the level on average; enough if independent
         while mass < 0.7 or (self._share_of_main_direction() < 0.6 and mass < 3):
-            if (level := kernels.quantile.level_for(sampler.sds, mass, sampler.cumulative)) < 1:
+            level = kernels.quantile.level_for(sampler.sds, mass, sampler.cumulative)
+            if level < 1:
                 break
             quantile, chance = self._estimate(level, mass, 1.1 * alpha)
             if chance > 1.1 * alpha:
@@ -60,6 +62,7 @@ class _Search:
             # The level was too high: correlated columns tend to exceed it together.
             alone = chance / mass
             mass = max(alpha * (2.2 - 0.7 * alone) / alone, 1.3 * mass)
+        # The columns share one strong factor, so plain draws stratified along it do better.
         self._share_of_main_direction()
         return self._estimate(0.0, kernels.quantile.HEAVIEST_PLAIN, 0.0)[0]
 
@@ -88,12 +91,14 @@ class _Search:
         return every
 
     def _share_of_main_direction(self) -> float:
-        """Point the sampler along the columns' first principal component, roughly."""
+        """Point the sampler along the first principal component, and give its share of variance."""
         if self._share is None:
-            Z, n, sds, _, direction, *_ = self._sampler
+            sampler = self._sampler
+            Z, n, sds, direction = sampler.Z, sampler.n, sampler.sds, sampler.direction
             direction[:] = Z[sds.argmax()] / math.sqrt(n)
-            for _ in range(3):
-                (sds**2 * Z.dot(direction)).dot(Z, out=direction)
-                direction /= (length := math.sqrt(direction.dot(direction)))
+            for _ in range(3):  # Power iterations
+                np.dot(sds**2 * Z.dot(direction), Z, out=direction)
+                length = math.sqrt(direction.dot(direction))
+                direction /= length
             self._share = length / (n * float(sds.dot(sds)))
         return self._share

@@ -1,1 +1,5 @@
-"""Selectors: first steps that choose columns at a given penalty."""
+"""Selectors: first steps that choose or shrink columns at a given penalty.
+
+In their objectives, b is on the scaled columns with `standardize`, and on the columns as given
+without it.
+"""

@@ -15,7 +15,10 @@ from simstudy.estimators.solvers.active_set import solve_lasso
 
 
 class AdaptiveLasso(Selector):
-    """A lasso with weights (lambda / 2n / |b_j|) ** power, from a first fit b."""
+    """Minimises RSS + lambda * sum_j w_j |b_j|, with w_j = (lambda / 2n / |a_j|) ** power.
+
+    The first fit a is the lasso at the same lambda, or OLS. A column with a_j = 0 cannot enter.
+    """
 
     kind = "adaptive_lasso"
     default_rule = "cv"
@@ -33,15 +36,16 @@ class AdaptiveLasso(Selector):
         return REVISED
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
-        lams = jobs.lams * (0 if self.initial == "ols" else 1)
+        lams = np.zeros(len(jobs.lams)) if self.initial == "ols" else jobs.lams
         first = solve_lasso(problem, jobs._replace(lams=lams))
         owners, support = first.sparse.owners, first.sparse.support
-        own = np.broadcast_to(jobs.weights, (len(lams), jobs.weights.shape[1]))[owners, support]
+        shape = len(lams), problem.columns.width
+        own = np.broadcast_to(jobs.weights, shape)[owners, support]
         # Without `standardize`, b and its threshold are compared in the column's own units.
         units = problem.columns.weights[0, support]
         thresholds = jobs.lams[owners] * (own / units) / (2 * problem.n)
         sizes = np.abs(first.sparse.coef) * units
-        weights = np.full((len(lams), jobs.weights.shape[1]), np.inf)
+        weights = np.full(shape, np.inf)
         weights[owners, support] = own * (thresholds / sizes) ** self.power
         fits = solve_lasso(problem, jobs._replace(weights=weights))
         return fits._replace(solved=fits.solved & first.solved)

@@ -17,6 +17,8 @@ from simstudy.estimators.solvers.active_set import solve_lasso
 
 
 class _Concave(Selector):
+    """A penalty whose slope falls linearly to 0. A subclass provides `flat` and `concavity`."""
+
     default_rule = "cv"
     flat: ClassVar[float]  # Up to this many thresholds from zero, the penalty is the lasso's.
     concavity: float
@@ -36,11 +38,16 @@ class _Concave(Selector):
         work, shape = np.empty(problem.columns.width), (self.flat, self.concavity)
         kernels.concave.descend(*workspace, batch, shape, bends, lasso.sparse, work, out)
         solved = out.optimal & lasso.solved
-        return Fits(out.sparse.trimmed(), *lasso[1:4], out.rss, out.refit_rss, solved)
+        return lasso._replace(
+            sparse=out.sparse.trimmed(), rss=out.rss, refit_rss=out.refit_rss, solved=solved
+        )
 
 
 class Scad(_Concave):
-    """The smoothly clipped absolute deviation penalty, with threshold lambda / 2n."""
+    """Minimises RSS + 2n * sum_j SCAD(|b_j|), with threshold t = lambda / 2n.
+
+    The smoothly clipped absolute deviation has slope t up to t, and 0 from concavity * t on.
+    """
 
     kind = "scad"
     flat = 1.0
@@ -48,7 +55,10 @@ class Scad(_Concave):
 
 
 class Mcp(_Concave):
-    """The minimax concave penalty, with threshold lambda / 2n."""
+    """Minimises RSS + 2n * sum_j MCP(|b_j|), with threshold t = lambda / 2n.
+
+    The minimax concave penalty has slope max(t - |b_j| / concavity, 0).
+    """
 
     kind = "mcp"
     flat = 0.0

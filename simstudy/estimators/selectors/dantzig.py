@@ -27,11 +27,13 @@ class Dantzig(Selector):
             bounds = jobs.lams[job] / 2 * weights[job] / size
             costs = weights[job] / (weights[job][coef[job] != 0].max() or 1)
             found = _programme(Z / np.sqrt(problem.n), scores / size, bounds, costs, coef[job] != 0)
-            solved[job] &= found is not None
-            coef[job] = 0 if found is None else found * size / problem.n
+            if found is None:
+                solved[job], coef[job] = False, 0
+            else:
+                coef[job] = found * size / problem.n
         sparse = Sparse.from_dense(coef)
         rss = residual_sums(problem, jobs.responses, sparse)
-        return Fits(sparse, *lasso[1:4], rss, np.full(len(rss), np.nan), solved)
+        return lasso.with_solution(sparse, rss)._replace(solved=solved)
 
 
 def _programme(
@@ -50,8 +52,10 @@ def _programme(
         if not result.success:
             return None
         coef = np.zeros(len(Z))
-        coef[variables] = np.subtract(*np.split(result.x, 2))
-        duals = np.subtract(*np.split(result.ineqlin.marginals, 2))
+        positive_parts, negative_parts = np.split(result.x, 2)
+        coef[variables] = positive_parts - negative_parts
+        upper_duals, lower_duals = np.split(result.ineqlin.marginals, 2)
+        duals = upper_duals - lower_duals
         broken = np.abs(scores - Z @ (coef @ Z)) > bounds + _TOLERANCE
         useful = np.abs(Z @ (duals @ Z[constraints])) > costs + _TOLERANCE
         if not (broken & ~constraints).any() and not (useful & ~variables).any():

@@ -3,16 +3,15 @@
 import numpy as np
 from pydantic import Field
 
-from simstudy.arrays import Sparse
-from simstudy.estimators import refits
-from simstudy.estimators.base import Penalty, Selector
+from simstudy.estimators import least_squares
+from simstudy.estimators.base import TUNING_RULES, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solvers.active_set import solve_lasso
 
 
 class RelaxedLasso(Selector):
-    """mix * lasso + (1 - mix) * post-lasso. Tuning tries `mixes` values from 1 to 0."""
+    """b = mix * lasso + (1 - mix) * post-lasso. Tuning tries `mixes` values from 1 to 0."""
 
     kind = "relaxed_lasso"
     default_rule = "cv"
@@ -21,18 +20,21 @@ class RelaxedLasso(Selector):
 
     def refusal(self, penalty: Penalty) -> str | None:
         if self.mix is None and not penalty.scores_refit:
-            return "that rule cannot choose the mix; set `mix`, or use cv, validation or bic"
+            return f"that rule cannot choose the mix; set `mix`, or use {TUNING_RULES}"
         return None
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
+        """With several mixes, each job gets a fit for each of them in turn."""
         mixes = np.linspace(1, 0, self.mixes) if self.mix is None else np.array([self.mix])
         lasso = solve_lasso(problem, jobs)
-        post = refits.ols(problem, lasso).sparse
+        post = least_squares.ols(problem, lasso).sparse
         if len(post.coef) != len(lasso.sparse.coef):  # A refitted coefficient is exactly zero.
             dense = post.to_dense(problem.p)[lasso.sparse.owners, lasso.sparse.support]
             post = lasso.sparse._replace(coef=dense)
-        rows, mix = np.arange(len(jobs.lams)).repeat(len(mixes)), np.tile(mixes, len(jobs.lams))
-        fits, far = lasso.take(rows), post.take(rows).coef
-        coef = far + mix.repeat(fits.sparse.sizes) * (fits.sparse.coef - far)
+        rows = np.arange(len(jobs.lams)).repeat(len(mixes))
+        mix = np.tile(mixes, len(jobs.lams))
+        fits, refitted = lasso.take(rows), post.take(rows).coef
+        coef = refitted + mix.repeat(fits.sparse.sizes) * (fits.sparse.coef - refitted)
+        # The refit's residual is orthogonal to the step from it towards the lasso.
         rss = fits.refit_rss + mix**2 * (fits.rss - fits.refit_rss)
-        return fits._replace(sparse=Sparse(*fits.sparse[:2], coef), rss=rss)
+        return fits._replace(sparse=fits.sparse._replace(coef=coef), rss=rss)

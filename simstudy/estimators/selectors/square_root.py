@@ -8,6 +8,8 @@ from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solvers.active_set import solve_lasso
 
+_MOST_JUMPS = 200
+
 
 class SqrtLasso(Selector):
     """Minimises 2 * sqrt(n * RSS) + lambda * |b|_1, so lambda needs no noise level."""
@@ -31,24 +33,27 @@ class SqrtLasso(Selector):
         guards the jumps between sign patterns.
         """
         n, lams = problem.n, jobs.lams
-        floor = SMALLEST_PENALTY * problem.largest_penalties[jobs.responses] * (lams > 0)
+        floor = np.where(lams > 0, SMALLEST_PENALTY * problem.largest_penalties[jobs.responses], 0)
         ceiling = lams * np.sqrt((problem.Y**2).sum(axis=1) / n)[jobs.responses]
-        low, high, level = floor.copy(), np.maximum(ceiling, floor), np.maximum(ceiling, floor)
+        low, high = floor, np.maximum(ceiling, floor)
+        level = high  # The present t
         fits = solve_lasso(problem, jobs._replace(lams=level))
-        for _ in range(200):
-            implied = lams * np.sqrt(fits.rss / n)
-            low, high = (
-                np.where(implied > level, level, low),
-                np.where(implied > level, high, level),
-            )
+        for _ in range(_MOST_JUMPS):
+            is_too_low = lams * np.sqrt(fits.rss / n) > level
+            low = np.where(is_too_low, level, low)
+            high = np.where(is_too_low, high, level)
             with np.errstate(divide="ignore", invalid="ignore"):
                 slack = n - (lams / level) ** 2 * (fits.rss - fits.refit_rss)
                 jump = np.maximum(lams * np.sqrt(fits.refit_rss / slack), floor)
-            unsettled = ~(np.abs(jump - level) <= 1e-12 * level) & (high - low > 1e-12 * high)
-            if not len(rows := unsettled.nonzero()[0]):
+            has_arrived = np.abs(jump - level) <= 1e-12 * level
+            unsettled = ~has_arrived & (high - low > 1e-12 * high)
+            rows = unsettled.nonzero()[0]
+            if not len(rows):
                 break
+            # A jump that leaves the bracket gives way to bisection. The floor may be tried once.
             inside = ((jump > low) | (low == floor)) & (jump < high)
-            level = np.where(unsettled, np.where(inside, jump, np.sqrt(low * high)), level)
+            next_level = np.where(inside, jump, np.sqrt(low * high))
+            level = np.where(unsettled, next_level, level)
             low = np.where(inside & (level == floor), np.nextafter(floor, np.inf), low)
             fits = fits.updated(rows, solve_lasso(problem, jobs._replace(lams=level).take(rows)))
         return fits._replace(lam=lams, solved=fits.solved & ~unsettled)

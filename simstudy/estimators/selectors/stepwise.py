@@ -9,49 +9,45 @@ from pydantic import Field
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Sparse, aligned
-from simstudy.core.component import Layout
-from simstudy.core.errors import OptionError
 from simstudy.estimators.base import REVISED, Choice, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
+from simstudy.estimators.least_squares import NONE_KEPT
 from simstudy.estimators.problem import Context, Problem
-from simstudy.estimators.refits import NONE_KEPT
 
 LATE_STEPS = 0.5  # A search goes on while its best fit is in this last share of its steps.
 
 
 def forward_steps(problem: Problem, response: int, steps: int, kept: Bools | None = None) -> Fits:
     """The fit before and after each step, each with its columns in their order of entry."""
-    gram, factor, _ = problem.columns.workspace(every_row=4 * min(steps, problem.n) >= problem.p)
-    out, rss = Sparse.allocate(steps + 1, (steps + 1) * len(factor.members)), np.empty(steps + 1)
-    data = problem.Y[response], problem.scores[response], NONE_KEPT if kept is None else kept
-    kernels.stepwise.forward(gram, factor, *data, aligned(3, len(factor.position)), out, rss)
-    return Fits.unpenalised(
-        out.trimmed(), problem.everyone[response : response + 1].repeat(steps + 1), rss
-    )
+    many_will_enter = 4 * min(steps, problem.n) >= problem.p
+    gram, factor, _ = problem.columns.workspace(every_row=many_will_enter)
+    count = steps + 1
+    out, rss = Sparse.allocate(count, count * len(factor.members)), np.empty(count)
+    y, scores = problem.Y[response], problem.scores[response]
+    work = aligned(3, problem.columns.width)
+    kept = NONE_KEPT if kept is None else kept
+    kernels.stepwise.forward(gram, factor, y, scores, kept, work, out, rss)
+    return Fits.unpenalised(out.trimmed(), np.full(count, response), rss)
 
 
 class ForwardStepwise(Selector):
-    """OLS on columns added one by one. A fixed lambda is the price of a column in RSS."""
+    """OLS on columns added one by one. A fixed lambda is the price of a column in RSS.
+
+    Each step adds the column that lowers the RSS most. A fixed lambda takes the step that minimises
+    RSS + lambda * k, with k columns; any other rule scores the steps themselves.
+    """
 
     kind = "forward_stepwise"
     default_rule = "cv"
+    has_lasso_penalty = False
+    is_least_squares = True
     steps: int = Field(50, ge=1, le=10_000)
 
     @cached_property
     def identity(self) -> dict[str, Any]:
         """With no `steps`, tuning may go on past the default, so the two are told apart."""
         identity = {"kind": self.name, **self.model_dump(mode="json", exclude_defaults=True)}
-        return identity if "steps" in self.model_fields_set else identity | {"steps": "auto"}
-
-    def check(self, layout: Layout) -> None:
-        super().check(layout)
-        if self.refit == "t":
-            raise OptionError("refit", "`t` needs a lasso penalty to set its threshold")
-
-    def refusal(self, penalty: Penalty) -> str | None:
-        if penalty.scores_refit or penalty.kind == "fixed":
-            return None
-        return "that rule sets an l1 penalty; use cv, validation, bic or fixed"
+        return identity | {"steps": "auto"} if self.goes_on else identity
 
     @property
     def goes_on(self) -> bool:
@@ -71,15 +67,14 @@ class ForwardStepwise(Selector):
         steps = self.steps
         while self.goes_on and steps < problem.columns.rank:
             steps = min(2 * steps, problem.columns.rank)
-            options: dict[str, Any] = {
-                name: getattr(self, name) for name in type(self).model_fields
-            }
+            options: dict[str, Any] = {name: getattr(self, name) for name in self.model_fields_set}
             yield type(self)(**options | {"steps": steps})
 
     def candidates(self, problem: Problem, response: int, lams: Floats) -> Fits:
         return forward_steps(problem, response, min(self.steps, problem.p), self.kept(problem))
 
     def choose(self, problem: Problem, penalty: Penalty, context: Context) -> Choice:
+        """The chosen fits, with their columns put in order as every other selector's are."""
         fits, sigma_hat, _ = super().choose(problem, penalty, context)
         sparse = fits.sparse.where(fits.sparse.coef != 0).in_order()
         return Choice(fits._replace(sparse=sparse), sigma_hat)
@@ -89,8 +84,8 @@ class ForwardStepwise(Selector):
         for response, lam in zip(jobs.responses, jobs.lams, strict=True):
             for search in self.searches(problem):
                 fits = search.candidates(problem, response, jobs.lams)
-                best = (fits.rss + lam * fits.sparse.sizes).argmin(keepdims=True)
+                best = int((fits.rss + lam * fits.sparse.sizes).argmin())
                 if best < (1 - LATE_STEPS) * len(fits.rss):
                     break
-            chosen.append(fits.take(best))
+            chosen.append(fits.only(best))
         return Fits.stack(chosen)._replace(lam=jobs.lams)

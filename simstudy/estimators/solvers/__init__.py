@@ -1,1 +1,1 @@
-"""Drivers of the compiled solvers: which route a lasso or a path takes."""
+"""The numerical methods behind the selectors, most of them drivers of compiled kernels."""

@@ -11,18 +11,19 @@ import numpy as np
 from simstudy import kernels
 from simstudy.arrays import Floats, Ints, Sparse
 from simstudy.core.errors import SimstudyError
-from simstudy.estimators.columns import Workspace
 from simstudy.estimators.fits import NOT_OPTIMAL, Jobs
 from simstudy.estimators.problem import Problem
+from simstudy.estimators.solvers import routes
 from simstudy.estimators.solvers.active_set import solve_within
 from simstudy.estimators.solvers.working_set import WorkingSet
+from simstudy.estimators.solvers.workspace import Workspace
 
 if TYPE_CHECKING:
     from simstudy.kernels.path import Course, Knots
 
 _KNOTS_PER_CALL, _KNOTS_PER_CHECK = 256, 64
-_MOST_KNOTS_PER_COLUMN = 100
-_SCREENED_FROM = 400_000  # Entries of X
+_MOST_CALLS = 100  # A path has failed after this many times the calls that it should need.
+_FROM_THE_START = math.nan  # As the penalty to resume at
 
 
 def exact_path(problem: Problem, response: int) -> tuple[Floats, Sparse]:
@@ -50,15 +51,18 @@ def _pieces(
 ) -> Iterator[Knots]:
     """The path until more than `most` columns are in: its coefficients, or its refits' RSS."""
     columns = problem.columns
-    if problem.n * problem.p >= _SCREENED_FROM and not columns.is_tall:
+    if routes.screens_path(problem):
         yield from _screened_pieces(problem, response, most, weights, refits)
         return
     data = problem.Y[response], problem.scores[response], weights[0]
     course = kernels.path.Course(*data, columns.rank, most)
     workspace = columns.workspace(every_row=2 * most >= columns.p)
-    resume_at, room = math.nan, min(2 * most + 8, _KNOTS_PER_CALL)
-    for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // room)):
-        knots, finished = _follow(workspace, course, resume_at, room, not refits, refits)
+    resume_at = _FROM_THE_START
+    room = min(2 * most + 8, _KNOTS_PER_CALL)
+    for _ in range(_MOST_CALLS * (1 + most // room)):
+        knots, finished = _follow(
+            workspace, course, resume_at, room, coefs=not refits, refits=refits
+        )
         yield knots
         if finished:
             return
@@ -70,35 +74,40 @@ def _screened_pieces(
     problem: Problem, response: int, most: int, weights: Floats, refits: bool
 ) -> Iterator[Knots]:
     """Follow the path on a working set, and check its knots against the other columns."""
-    rank = problem.columns.rank
+    y, rank = problem.Y[response], problem.columns.rank
     working, gradient = WorkingSet(problem, rank), problem.scores[[response]]
     largest = 2 * np.abs(gradient / weights).max()
-    resume_at, accepted = math.nan, [math.nan, math.inf]
-    for _ in range(_MOST_KNOTS_PER_COLUMN * (1 + most // _KNOTS_PER_CHECK)):
-        working.extend(gradient, 0.45 * min(accepted[-1], largest) * weights)
-        own = working.narrow(weights, 1.0)
-        course = kernels.path.Course(
-            problem.Y[response], working.scores[response], own[0], rank, most
-        )
+    resume_at = _FROM_THE_START
+    verified: list[float] = []  # The penalties of the knots that hold on all of X
+    for _ in range(_MOST_CALLS * (1 + most // _KNOTS_PER_CHECK)):
+        reached = verified[-1] if verified else math.inf
+        # A bound is half the penalty. These are a tenth lower, to look a little ahead.
+        working.extend(gradient, 0.45 * min(reached, largest) * weights)
+        own_weights = working.narrow(weights, 1.0)[0]
+        course = kernels.path.Course(y, working.scores[response], own_weights, rank, most)
         knots, finished = _follow(
-            working.workspace, course, resume_at, _KNOTS_PER_CHECK, True, refits
+            working.workspace, course, resume_at, _KNOTS_PER_CHECK, coefs=True, refits=refits
         )
-        responses, bounds = np.full(len(knots.lams), response), knots.lams[:, None] / 2 * weights
+
+        responses = np.full(len(knots.lams), response)
+        bounds = knots.lams[:, None] / 2 * weights
         good, gradient = working.verify(knots.sparse, responses, bounds, ties=False)
-        repeated = np.count_nonzero(knots.lams[:good] > accepted[-1] * (1 - 1e-10))
-        new = _cut(knots, slice(repeated, good))
-        accepted += new.lams.tolist()
+        seen_before = np.count_nonzero(knots.lams[:good] > reached * (1 - 1e-10))
+        new = _cut(knots, slice(seen_before, good))
+        verified += new.lams.tolist()
         yield new._replace(sparse=working.widen(new.sparse))
+
         if good == len(knots.lams):
             if finished:
                 return
             resume_at = float(knots.lams[-1])
-        elif math.isfinite(resume_at := (accepted[-2] + accepted[-1]) / 2):
-            # Go back to the last stretch that was right, now with more columns.
+        elif len(verified) >= 2:
+            # Go back to the middle of the last stretch that was right, now with more columns.
+            resume_at = (verified[-2] + verified[-1]) / 2
             jobs = Jobs(responses[:1], np.array([resume_at]), working.narrow(weights, 1.0))
             solve_within(working.workspace, problem.Y, working.scores, jobs)
         else:
-            resume_at = math.nan
+            resume_at = _FROM_THE_START
     raise SimstudyError(NOT_OPTIMAL)
 
 
@@ -106,7 +115,8 @@ def _follow(
     workspace: Workspace, course: Course, resume_at: float, room: int, coefs: bool, refits: bool
 ) -> tuple[Knots, bool]:
     """Up to `room` more knots, and whether the path has ended."""
-    out = kernels.path.new_knots(room, coefs * room * len(workspace.factor.members), refits)
+    entries = room * len(workspace.factor.members) if coefs else 0
+    out = kernels.path.new_knots(room, entries, refits)
     count, status = kernels.path.follow(*workspace, course, resume_at, out)
     if status == kernels.path.FAILED:
         raise SimstudyError(NOT_OPTIMAL)

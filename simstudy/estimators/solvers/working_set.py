@@ -8,13 +8,16 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Floats, Ints, Sparse, aligned, aligned_zeros, padded
-from simstudy.estimators.columns import Workspace, new_workspace
 from simstudy.estimators.problem import Problem
+from simstudy.estimators.solvers.workspace import Workspace, new_workspace
 
 _FEWEST_ADDED = 48
+_NEARLY = 0.85  # A column is added only if its gradient is at least this share of its bound.
 
 
 class WorkingSet:
+    """Its users `extend` it, solve in its `workspace`, and `verify` the solutions, in turn."""
+
     def __init__(self, problem: Problem, most: int) -> None:
         self._problem, self._most = problem, most
         self._members: Ints = np.zeros(0, np.int64)
@@ -49,7 +52,8 @@ class WorkingSet:
         pressure = np.where(self._outside, np.nan_to_num(pressure, nan=np.inf), 0)
         room = max(_FEWEST_ADDED, len(self._members) // 2, int(self.workspace.factor.size[0]))
         cut = np.partition(pressure, -room)[-room] if room < len(pressure) else 0
-        added = np.flatnonzero(pressure >= max(cut * (1 - 1e-9), 0.85))  # Equal ones come together.
+        cut *= 1 - 1e-9  # Columns that are equal but for rounding come in together.
+        added = np.flatnonzero(pressure >= max(cut, _NEARLY))
         if len(self._members) + len(added) > len(pressure) / 2:  # Screening has stopped paying.
             added = np.flatnonzero(self._outside)
         if len(added):
@@ -67,7 +71,8 @@ class WorkingSet:
         residuals = self._problem.Y[responses] - sparse.to_dense(len(self._Z)) @ self._Z
         gradients = self._problem.columns.products(residuals)
         excess = (np.abs(gradients) - bounds)[:, : len(self._outside)]
-        margin = self._rounding[responses, None] * (-1 if ties else 100)
+        rounding = self._rounding[responses, None]
+        margin = -rounding if ties else 100 * rounding
         wrong = ((excess > margin) & self._outside).any(axis=1)
         if not wrong.any():
             return len(responses), gradients[-1:]
@@ -87,10 +92,12 @@ class WorkingSet:
         width = padded(max(count, 1))
         Z, products = aligned(width, self._Z.shape[1]), aligned_zeros(width, width)
         Z[:old], Z[count:] = self._Z[:old], 0
-        problem.columns.copy_into(new := Z[old:count], added)
+        new = Z[old:count]
+        problem.columns.copy_into(new, added)
         products[:old, :old] = self._products[:old, :old]
         products[old:count, old:count] = new @ new.T
-        products[old:count, :old] = cross = new @ Z[:old].T
+        cross = new @ Z[:old].T
+        products[old:count, :old] = cross
         products[:old, old:count] = cross.T
         self._Z, self._products = Z, products
         self.scores = self.narrow(problem.scores, 0.0)

@@ -19,7 +19,9 @@ def robust_error(regressors: Floats, intercept: bool, unexplained: Floats, error
     """
     size, n = regressors.shape
     influences = (unexplained / (unexplained @ unexplained)) ** 2
-    leverages = (np.linalg.qr(regressors.T)[0] ** 2).sum(axis=1) + intercept / n
+    leverages = (np.linalg.qr(regressors.T)[0] ** 2).sum(axis=1)
+    if intercept:
+        leverages += 1 / n
     # With equal variances, a residual shows this share of its row's noise.
     shown = 1 - leverages
     factor = n / (n - size)

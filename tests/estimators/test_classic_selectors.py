@@ -8,6 +8,12 @@ from scipy.optimize import nnls
 from sklearn.linear_model import ElasticNet
 
 import simstudy
+from simstudy.core.streams import streams_for
+from simstudy.estimators.columns import Columns
+from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.rules.fixed import Fixed
+from simstudy.estimators.selectors.garrote import Garrote
+from simstudy.estimators.selectors.lasso import Lasso
 
 PAPERS_RIDGES = [0, 0.01, 0.1, 1, 10, 100]
 
@@ -33,17 +39,40 @@ def net(Z, y, lam, ridge):
 
 
 def test_the_garrote_is_non_negative_least_squares():
-    differs_from_weighted_lasso = 0
-    for seed in range(25):
+    for seed in range(10):
         X, y = plain.problem(seed, 20, 12, rho=0.9)
         Z, centred, scales = plain.prepared(X, y)
         for lam in (0, 0.3, 3, 30):
             c, ols = garrote(Z, centred, lam)
             found = simstudy.fit(X, y, "garrote", penalty=fixed(lam))
             assert_allclose(found.coef * scales, c * ols, atol=1e-7)
-            pull = 2 * ols * (Z.T @ (centred - Z @ (c * ols)))
-            differs_from_weighted_lasso += (pull < -lam - 1e-6).any()
-    assert differs_from_weighted_lasso  # The constraint on the signs was put to the test.
+
+
+def suppressed():
+    """OLS gives the last column a negative sign, but a weighted lasso starts with it, positive."""
+    basis = np.linalg.qr(plain.prepared(*plain.problem(0, 30, 3))[0])[0]
+    correlations = [[1, 0.8, 0.93], [0.8, 1, 0.93], [0.93, 0.93, 1]]
+    Z = np.sqrt(30) * basis @ np.linalg.cholesky(correlations).T
+    return Z, Z @ [2, 2, -3]
+
+
+@pytest.mark.parametrize("lam", [110, 80, 30, 5])
+def test_the_garrote_keeps_the_signs_of_ols(lam):
+    Z, y = suppressed()
+    c, ols = garrote(Z, y, lam)
+    assert_allclose(simstudy.fit(Z, y, "garrote", penalty=fixed(lam)).coef, c * ols, atol=1e-9)
+    if lam == 110:
+        assert plain.lasso(Z * np.abs(ols), y, lam)[2] > 0
+
+
+def test_the_garrotes_signs_do_not_bind_a_later_lasso():
+    Z, y = suppressed()
+    problem = Problem(Columns(Z.T.copy(), True, True), y[None])
+    rule, context = Fixed(value=5), Context(streams_for(0))
+    Garrote().fit(problem, rule, context)
+    opposite = Problem(problem.columns, -y[None])
+    found = Lasso().fit(opposite, rule, context).sparse.to_dense(3)[0]
+    assert_allclose(found, plain.lasso(Z, -y, 5), atol=1e-7)
 
 
 def test_the_garrote_leaves_kept_columns_free():
@@ -56,13 +85,6 @@ def test_the_garrote_leaves_kept_columns_free():
     assert c.min() == 0
     assert_allclose(pull[c > 0], 20)
     assert (pull[c == 0] < 20).all()
-
-
-def test_the_garrotes_signs_do_not_bind_a_later_lasso(study):
-    settings = {"n": 20, "p": 12, "design": {"kind": "toeplitz", "rho": 0.9}, "penalty": "cv"}
-    after = study(**settings, estimators=["garrote", "lasso"]).replications
-    alone = study(**settings, estimators=["lasso"], name="alone").replications
-    assert after.query("estimator == 'lasso'").risk.tolist() == alone.risk.tolist()
 
 
 @pytest.mark.parametrize(
@@ -162,9 +184,10 @@ def test_a_criterion_picks_the_least_of_its_formula(name, rule):
         assert_allclose(found.coef * scales, fits[scores[rule].argmin()], atol=1e-6)
 
 
-def test_aic_does_not_interpolate_wide_data():
+@pytest.mark.parametrize("rule", ["aic", "gcv"])
+def test_a_criterion_does_not_interpolate_wide_data(rule):
     X, y = plain.problem(0, 30, 80)
-    assert len(simstudy.fit(X, y, "post_lasso", penalty="aic").support) <= 15
+    assert len(simstudy.fit(X, y, "post_lasso", penalty=rule).support) <= 15
 
 
 @pytest.mark.parametrize(
@@ -172,6 +195,7 @@ def test_aic_does_not_interpolate_wide_data():
     [
         ({"rescale": True, "penalty": fixed(1)}, "set one `ridge`"),
         ({"rescale": True, "l1_ratio": 0.5}, "l1_ratio: does not go with"),
+        ({"ridge": 1, "penalty": "plugin"}, "may select over n columns"),
         ({"ridge": -1}, "ridge: must be greater than or equal to 0"),
     ],
 )

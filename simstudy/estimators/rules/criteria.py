@@ -75,9 +75,12 @@ class Gcv(_OfDegrees):
     kind = "gcv"
 
     def factors(self, problem: Problem, selector: Selector, fits: Fits) -> Floats:
-        degrees = self.degrees(problem, selector, fits) + problem.columns.intercept
-        left = 1 - degrees / problem.n
-        return np.divide(1, left**2, out=np.full(len(left), np.inf), where=left > 1e-8)
+        degrees = self.degrees(problem, selector, fits)
+        left = 1 - (degrees + problem.columns.intercept) / problem.n
+        allowed = left > 1e-8
+        if selector.drops_columns:  # Among many columns, some large model fits well by chance.
+            allowed &= degrees <= largest_size(problem.n, problem.p)
+        return np.divide(1, left**2, out=np.full(len(left), np.inf), where=allowed)
 
 
 class Aic(_OfDegrees):

@@ -26,7 +26,7 @@ def stated_prices(n: int, p: int, weight: float) -> Floats:
 
 
 def largest_size(n: int, p: int) -> float:
-    """Past this size, n log RSS falls faster than a fixed price for each column can make up for."""
+    """The most degrees of freedom that a criterion allows. Near n, the RSS falls to 0 by chance."""
     return max(n / 2, 1.5 * n - p)
 
 

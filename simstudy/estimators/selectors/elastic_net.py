@@ -57,6 +57,10 @@ class ElasticNet(Selector):
     def refusal(self, penalty: Penalty) -> str | None:
         if len(self.ridge_weights) > 1 and not penalty.scores_refit:
             return f"that rule cannot choose among ridges; set one `ridge`, or use {TUNING_RULES}"
+        if self.ridge_weights and penalty.kind == "plugin":
+            return (
+                "that rule needs an OLS refit's residuals, and this net may select over n columns"
+            )
         return None
 
     def penalty_for(self, lasso_penalty: Floats) -> Floats:

@@ -66,7 +66,17 @@ class Entry(NamedTuple):
             own = {name: options[name] for name in options if names.match(name, written)}
         if not study_rule and "kind" not in own and rule.kind.value != "simulated":
             own["kind"] = rule.kind.value
-        return self.spec.definition(scope) | ({"penalty": own} if own else {})
+        return self._without_rule(scope) | ({"penalty": own} if own else {})
+
+    def _without_rule(self, scope: Scope) -> dict[str, Any]:
+        """A formula inside a part is stored as written, so its value in one scenario is not."""
+        definition = self.spec.definition(scope)
+        for name in _PARTS:
+            if self.spec.builtin and isinstance(definition.get(name), dict):
+                for option in set(definition) - {"kind"}:
+                    if names.match(option, definition[name]):
+                        del definition[option]
+        return definition
 
 
 def read_entries(family: str, node: Node, lookup: axes.Lookup) -> list[Entry]:

@@ -42,6 +42,12 @@ def test_a_list_inside_a_refit_is_an_axis(study):
     assert risks.nunique() == 2
 
 
+def test_a_formula_inside_a_refit_lets_the_grid_grow(study):
+    estimators = [{"kind": "lasso", "refit": {"kind": "t", "threshold": "n / 100"}}]
+    study(n=[50], estimators=estimators)
+    assert study(n=[30, 50], estimators=estimators).complete
+
+
 def test_a_new_refit_needs_only_its_own_class(monkeypatch):
     monkeypatch.setattr(Refit, "kinds", dict(Refit.kinds))
 

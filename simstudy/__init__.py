@@ -1,6 +1,6 @@
 """Monte Carlo studies of the lasso and of least squares after selection."""
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 from simstudy.core.errors import InputError, SimstudyError
@@ -8,10 +8,12 @@ from simstudy.version import __version__
 
 if TYPE_CHECKING:
     from simstudy.api.fitting import Fit, LassoPath, fit, lasso_path
+    from simstudy.api.regressor import Regressor as Regressor
     from simstudy.api.result_folders import load, merge
     from simstudy.api.results import Results
     from simstudy.api.running import run
 
+# `Regressor` is left out, so that `import *` and `help` work without scikit-learn.
 __all__ = [
     "Fit",
     "InputError",
@@ -32,6 +34,7 @@ _MODULES = {
     **dict.fromkeys(["load", "merge"], "result_folders"),
     "Results": "results",
     "run": "running",
+    "Regressor": "regressor",
 }
 
 
@@ -42,4 +45,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    has_scikit_learn = importlib.util.find_spec("sklearn") is not None
+    return [*__all__, "Regressor"] if has_scikit_learn else __all__

@@ -13,7 +13,7 @@ from simstudy.core.errors import InputError, OptionError
 from simstudy.core.needs import Need
 from simstudy.core.result_names import UNPROVEN
 from simstudy.core.signals import Signals
-from simstudy.estimators import refits
+from simstudy.estimators import least_squares
 from simstudy.estimators.base import Estimator, Penalty
 from simstudy.estimators.columns import prepare
 from simstudy.estimators.estimates import Estimates
@@ -70,7 +70,7 @@ class Oracle(Estimator):
         truth, columns = context.signals(), problem.columns
         unproven = np.zeros(len(problem.Y), bool)
         if self.search == "truth":
-            return OracleFits(refits.ols_on(problem, truth.thetas != 0), unproven)
+            return OracleFits(least_squares.ols_on(problem, truth.thetas != 0), unproven)
         if (sigmas := context.sigmas) is None:
             raise InputError(_ONLY_IN_A_STUDY)
         if self.search == "exact":
@@ -80,7 +80,7 @@ class Oracle(Estimator):
                 ("exact oracle", F.tobytes(), sigmas.tobytes(), self.max_nodes),
                 lambda: _best_models(Problem(columns, F), truth, sigmas, self.max_nodes),
             )
-            return OracleFits(refits.ols_on(problem, members), unproven)
+            return OracleFits(least_squares.ols_on(problem, members), unproven)
         orders = truth.rankings
         if self.search == "greedy":
             shapes = Problem(columns, truth.shapes)
@@ -103,7 +103,7 @@ def _best_models(
     if unproven.any():
         # A search that is cut short has tried the greedy oracle's model, but not the ordered one's.
         ordered = _best_prefixes(noiseless, truth, sigmas, truth.rankings)
-        searched = refits.ols_on(noiseless, members)
+        searched = least_squares.ols_on(noiseless, members)
         saving = (
             searched.rss - ordered.rss + prices * (searched.sparse.sizes - ordered.sparse.sizes)
         )

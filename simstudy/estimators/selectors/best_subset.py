@@ -10,7 +10,14 @@ from simstudy.arrays import Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
 from simstudy.core.result_names import UNPROVEN
-from simstudy.estimators.base import UNCHANGED, Choice, Penalty, Selector, with_residual_sd
+from simstudy.estimators.base import (
+    TUNING_RULES,
+    UNCHANGED,
+    Choice,
+    Penalty,
+    Selector,
+    with_residual_sd,
+)
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Context, Problem
@@ -31,6 +38,8 @@ class BestSubset(Selector):
 
     kind = "best_subset"
     default_rule = "cv"
+    has_lasso_penalty = False
+    is_least_squares = True
     size: int | None = Field(None, ge=0)
     max_size: int | None = Field(None, ge=1)
     max_nodes: int | None = Field(None, ge=1, le=MOST_NODES)
@@ -38,8 +47,6 @@ class BestSubset(Selector):
 
     def check(self, layout: Layout) -> None:
         super().check(layout)
-        if self.refit == "t":
-            raise OptionError("refit", "`t` needs a lasso penalty to set its threshold")
         if self.size is not None and self.max_size is not None:
             raise OptionError("max_size", "has no effect beside `size`")
         if self.size is not None and self.size > min(layout.n, layout.p):
@@ -56,7 +63,7 @@ class BestSubset(Selector):
     def refusal(self, penalty: Penalty) -> str | None:
         if not self.uses_penalty or penalty.scores_refit or penalty.kind == "fixed":
             return None
-        return "that rule sets an l1 penalty; use cv, validation, bic or fixed, or give a `size`"
+        return f"that rule sets an l1 penalty; use {TUNING_RULES} or fixed, or give a `size`"
 
     def revision(self, penalty: Penalty, standardize: bool) -> int:
         return UNCHANGED if self.is_built_in else super().revision(penalty, standardize)

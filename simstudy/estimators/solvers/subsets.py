@@ -9,7 +9,7 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats, Ints, Sparse
-from simstudy.estimators import refits
+from simstudy.estimators import least_squares
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Problem
@@ -143,7 +143,7 @@ def _table(problem: Problem, response: int, kept: Bools | None) -> _Table:
     independent: Ints = free[:0]
     on_kept = data[:0]
     if kept is not None:
-        independent = refits.ols_on(problem, kept[None], np.array([response])).sparse.support
+        independent = least_squares.ols_on(problem, kept[None], np.array([response])).sparse.support
         basis, triangle = np.linalg.qr(columns.Z[independent, :n].T)
         coordinates = basis.T @ data
         data, on_kept = data - basis @ coordinates, np.linalg.solve(triangle, coordinates)

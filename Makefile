@@ -44,10 +44,10 @@ claims: $(READY)
 	$(SIMSTUDY) plot bc-known-sigma
 	$(SIMSTUDY) check $(shell cat configs/reproduce.txt)
 theory: $(READY)
-	$(call draw,yy-theory bc-theory bc-sensitivity)
+	$(call draw,yy-theory bc-theory bc-sensitivity bc-oracle)
 	$(SIMSTUDY) check yy-theory bc-theory bc-sensitivity
 others: $(READY)
-	$(call draw,hastie wainwright)
+	$(call draw,hastie wainwright tibshirani fan-li zou-hastie)
 
 test: $(DEV)
 	$(VENV)/ruff check .

@@ -1,5 +1,6 @@
 # Tibshirani (1996), "Regression shrinkage and selection via the lasso", Tables 3, 6, 7 and 8.
 # Table 3 states sigma = 3, but its OLS error is what sigma = 2 gives, so both are run.
+# No intercept is fitted. `--set intercept=true` fits one, and comes closer to the paper.
 name: tibshirani
 title: "Tibshirani: the lasso against OLS, the garrote, best subset and ridge"
 replications: 1000

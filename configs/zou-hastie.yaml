@@ -1,5 +1,6 @@
 # Zou and Hastie (2005), "Regularization and variable selection via the elastic net", Table 2.
 # Example 3 states columns of variance 1. It is also run with Tibshirani's, of variance 2.
+# No intercept is fitted. `--set intercept=true` fits one, and comes closer to the paper.
 name: zou-hastie
 title: "Zou and Hastie: the elastic net against the lasso and ridge"
 replications: 1000

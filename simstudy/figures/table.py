@@ -1,5 +1,6 @@
 """A table of estimates, as a figure and as files for a paper."""
 
+import textwrap
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from simstudy.figures.published_table import published_table
 from simstudy.figures.source import Source, short_labels
 
 _MOST_ROWS = 100
-_LINE, _CHARACTER, _SMALL_CHARACTER, _GAP = 0.21, 0.075, 0.055, 0.25  # Inches
+_LINE, _CHARACTER, _SMALL_CHARACTER, _GAP = 0.21, 0.075, 0.058, 0.25  # Inches
 
 
 def table_of(source: Source, figure: FigureSpec) -> Table:
@@ -59,11 +60,11 @@ def draw_table(source: Source, figure: FigureSpec) -> Figure | None:
     if not table.rows or not table.header:
         return None
     lines = [table.header, *table.texts()[:_MOST_ROWS]]
-    notes = _notes(source, figure, table)
     widths = [_CHARACTER * max(map(len, column)) + _GAP for column in zip(*lines, strict=True)]
-    title_width, notes_width = _CHARACTER * len(figure.title or ""), _SMALL_CHARACTER * len(notes)
-    width = max(sum(widths), title_width, notes_width, 3.0) + _GAP
-    height_in_lines = len(lines) + 2.0
+    width = max(sum(widths), _CHARACTER * len(figure.title or ""), 3.0) + _GAP
+    notes = textwrap.wrap(_notes(source, figure, table), int((width - _GAP) / _SMALL_CHARACTER))
+    bottom = 0.4 + 0.7 * len(notes)
+    height_in_lines = len(lines) + bottom + 0.9
     if figure.title:
         height_in_lines += 1.6
     if source.partial:
@@ -73,10 +74,10 @@ def draw_table(source: Source, figure: FigureSpec) -> Figure | None:
     # Across, the unit is an inch; upwards, it is a line of text.
     axes = canvas.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(0, height / _LINE))
     axes.set_axis_off()
-    left, top = (width - sum(widths)) / 2, len(lines) + 1.4
-    for level, weight in ((top, 0.9), (top - 1.1, 0.5), (1.1, 0.9)):
+    left, top = (width - sum(widths)) / 2, len(lines) + bottom + 0.3
+    for level, weight in ((top, 0.9), (top - 1.1, 0.5), (bottom, 0.9)):
         axes.plot([left, width - left], [level, level], color="black", linewidth=weight)
-    axes.text(left + _GAP / 2, 0.5, notes, va="center", fontsize=7.5)
+    axes.text(_GAP, bottom - 0.3, "\n".join(notes), va="top", fontsize=7.5)
     for column, is_numeric in enumerate(table.numeric()):
         x = left + (widths[column] - _GAP / 2 if is_numeric else _GAP / 2)
         for index, line in enumerate(lines):

@@ -217,5 +217,6 @@ def test_hastie_agrees_with_a_third_party_rerun(case, snr, expected):
         "hastie", set={"snr": snr, "design.rho": 0.35, "model": "parametric"}, **QUICK
     )
     found = results.summary.query("measure == 'relative_test_error' and case == @case")
+    found = found[found.estimator != "best_subset"]  # The rerun has none.
     means, errors = np.transpose(expected)
     assert (np.abs(found.estimate - means) <= 4 * np.hypot(errors, found.mcse)).all()

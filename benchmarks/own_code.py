@@ -30,7 +30,8 @@ def slow_generator(n: int, p: int, rng: np.random.Generator) -> dict[str, Any]:
     end, theta = time.perf_counter() + _CALL, np.zeros(p)
     theta[:5] = 1
     X = rng.standard_normal((n, p))
-    data = {"X": X, "y": X @ theta + rng.standard_normal(n), "theta": theta, "sigma": 1.0}
+    f = X @ theta
+    data = {"X": X, "y": f + rng.standard_normal(n), "f": f, "theta": theta, "sigma": 1.0}
     _wait_until(end)
     return data
 

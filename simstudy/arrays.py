@@ -47,8 +47,8 @@ class Sparse(NamedTuple):
 
     @staticmethod
     def from_dense(matrix: Floats) -> "Sparse":
-        rows, support = np.nonzero(matrix)
-        indptr = np.searchsorted(rows, np.arange(len(matrix) + 1))
+        rows, support = (matrix != 0).nonzero()
+        indptr = rows.searchsorted(np.arange(len(matrix) + 1))
         return Sparse(indptr, support.astype(np.int32), matrix[rows, support])
 
     @staticmethod

@@ -140,11 +140,12 @@ class Plugin(Component):
         self, value: Any, shape: tuple[int, ...], what: str, order: Literal["K", "F"] = "K"
     ) -> Floats:
         """A copy of what the code returned, as finite floats of the right shape."""
-        is_usable = np.isrealobj(value) and not np.ma.is_masked(value)
+        is_plain = type(value) is float or (type(value) is np.ndarray and value.dtype == float)
+        is_usable = is_plain or (np.isrealobj(value) and not np.ma.is_masked(value))
         array = np.array(value, dtype=float, order=order) if is_usable else np.full(shape, np.nan)
         if array.shape != shape and array.squeeze().shape != tuple(n for n in shape if n != 1):
             raise SimstudyError(f"{self.name} returned {what} of shape {array.shape}, not {shape}")
-        if not np.isfinite(array).all():
+        if np.count_nonzero(np.isfinite(array)) < array.size:  # Quicker than `all` for a few
             raise SimstudyError(f"{self.name} returned NaN or infinity in {what}")
         return array.reshape(shape)
 

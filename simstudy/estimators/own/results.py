@@ -34,10 +34,12 @@ def checked_fit(plugin: Plugin, result: Any, p: int) -> UserFit:
         result = {"coef": result}
     given = {str(name): value for name, value in result.items() if value is not None}
     fit = UserFit(returned=dict(given), predict=given.pop("predict", None))
-    intercept = given.pop("intercept", 0.0)
+    intercept = given.pop("intercept", None)
     if "coef" in given:
         fit.coef = plugin.numbers(given.pop("coef"), (p,), "coefficients")
-        fit.intercept = float(plugin.numbers(intercept, (), "an intercept"))
+        fit.intercept = 0.0
+        if intercept is not None:
+            fit.intercept = float(plugin.numbers(intercept, (), "an intercept"))
     if fit.predict is not None and not callable(fit.predict):
         raise SimstudyError(f"{plugin.name} returned a `predict` that is not a function")
     for name, value in given.items():

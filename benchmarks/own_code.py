@@ -68,8 +68,8 @@ def main() -> None:
 
     rows = []
     for name, settings, reps in (
-        ("p = 200, four values of C", _FOUR_STRENGTHS, 15_000),
-        ("p = 500, one value of C", _ONE_STRENGTH, 15_000),
+        ("p = 200, four values of C", _FOUR_STRENGTHS, 6000),
+        ("p = 500, one value of C", _ONE_STRENGTH, 8000),
     ):
         fixed, random = (
             study_seconds([settings | {"model": model}], reps, runs=3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,18 @@ class Intervals(NamedTuple):
     pvalue: Floats | None = None
 
 
-_NO_INTERVALS = Intervals()
+class Promise(NamedTuple):
+    """What a method's intervals claim to cover, and its p-values test against 0.
+
+    The projection is the coefficient of f's least-squares fit on the columns that have an estimate.
+    """
+
+    of: Literal["theta", "projection"] = "theta"
+    rows: Bools | None = None  # The rows of X that the intervals used, if not all
+    caveat: str | None = None  # Why the promise may not be kept, for people to read
+
+
+_NO_INTERVALS, _FOR_THETA = Intervals(), Promise()
 
 
 @dataclass
@@ -45,6 +56,7 @@ class Estimates:
     extras: Mapping[str, Floats] = field(default_factory=dict)  # Numbers that become columns
     returned: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # For users' measures
     limits_at: LimitsAt | None = None  # If it can give its limits at any level
+    promise: Promise = _FOR_THETA
 
     @staticmethod
     def failed(rows: int, reason: str) -> "Estimates":

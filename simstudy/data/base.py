@@ -13,6 +13,7 @@ from simstudy.arrays import Floats, Sparse
 from simstudy.core.component import Component, Layout
 from simstudy.core.memo import Value
 from simstudy.core.needs import OF_DATA, Need
+from simstudy.core.row_law import RowLaw
 from simstudy.core.signals import Signals
 from simstudy.core.streams import Streams
 
@@ -79,6 +80,7 @@ class Process:
     C: float = 1.0
     sigma: float | None = None  # The setting, if it is the same in every replication
     noise_sd: float | None = None
+    row_law: RowLaw | None = None  # If the covariance of X is known
     notes: tuple[str, ...] = ()  # What the user should know about how their input was read
     digests: Mapping[str, dict[str, str]] = field(default_factory=dict)  # Beyond the components'
 

@@ -10,6 +10,7 @@ from simstudy import kernels
 from simstudy.arrays import Floats, aligned
 from simstudy.core.errors import describe
 from simstudy.core.memo import Memo
+from simstudy.core.row_law import RowLaw
 from simstudy.core.signals import Signals
 from simstudy.core.streams import Streams
 from simstudy.estimators.columns import Columns, prepare
@@ -69,3 +70,4 @@ class Context:
     signals: Callable[[], Signals] | None = None
     validation: Callable[[], tuple[Floats, Floats]] | None = None  # X transposed, and Y
     explain: Callable[[Exception], str] = describe  # Turns a failure into its record
+    row_law: RowLaw | None = None

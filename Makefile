@@ -5,7 +5,8 @@ VENV := .venv/$(BIN)
 SIMSTUDY := $(VENV)/python -m simstudy
 READY := .venv/ready
 DEV := .venv/ready-dev
-INSTALL := $(VENV)/python -m pip install --quiet --only-binary numba,llvmlite,numpy,scipy,pyarrow,pandas
+INSTALL := $(VENV)/python -m pip install --quiet --disable-pip-version-check \
+	--only-binary numba,llvmlite,numpy,scipy,pyarrow,pandas
 
 # Naming another interpreter than last time rebuilds .venv.
 IDENTIFY := -c "import sys; print(sys.base_prefix, sys.version)"
@@ -15,17 +16,22 @@ ifneq ($(shell $(PYTHON) $(IDENTIFY)),$(shell $(VENV)/python $(IDENTIFY) 2>/dev/
 endif
 endif
 
-.PHONY: reproduce all figure1 figure2 figure3 figure4 yy-figure1 yy-figure2 yy-table1 claims theory
-.PHONY: others test test-bounds test-install test-oldest bench lock clean
+STUDY_TARGETS := reproduce figure1 figure2 figure3 figure4 yy-figure1 yy-figure2 yy-table1
+STUDY_TARGETS += claims theory others after-selection pictures
+.PHONY: $(STUDY_TARGETS) all test test-bounds test-install test-oldest bench lock clean
 .NOTPARALLEL:
+# These show their results and not their commands, which `make -n` prints.
+.SILENT: $(STUDY_TARGETS) $(READY) $(DEV)
 
 reproduce: $(READY)
 	$(SIMSTUDY) reproduce
 
-all: reproduce theory others
+# The papers come last, so that their verdicts stay on the screen.
+all: theory others after-selection reproduce
 
 # $(call draw,STUDIES,PLOT OPTIONS)
 draw = $(SIMSTUDY) run $(1) && $(SIMSTUDY) plot $(1) $(2)
+PAPERS = $(shell $(VENV)/python -c "from simstudy.config.bundled import paper_studies; print(*paper_studies())")
 
 figure1 figure4: $(READY)
 	$(call draw,bc-equicorrelated,--only bc-$@)
@@ -40,14 +46,23 @@ yy-figure2: $(READY)
 yy-table1: $(READY)
 	$(call draw,yy-table)
 claims: $(READY)
-	$(SIMSTUDY) run $(shell cat configs/reproduce.txt) --quiet
+	$(SIMSTUDY) run $(PAPERS) --quiet
 	$(SIMSTUDY) plot bc-known-sigma
-	$(SIMSTUDY) check $(shell cat configs/reproduce.txt)
+	$(SIMSTUDY) check $(PAPERS)
 theory: $(READY)
 	$(call draw,yy-theory bc-theory bc-sensitivity bc-oracle)
 	$(SIMSTUDY) check yy-theory bc-theory bc-sensitivity
 others: $(READY)
 	$(call draw,hastie wainwright tibshirani fan-li zou-hastie)
+after-selection: $(READY)
+	$(call draw,inference treatment error-control)
+	$(SIMSTUDY) check inference treatment error-control
+
+# Only this target writes tracked files. It refreshes each of the manual's pictures that is a figure.
+pictures: all
+	for picture in $(notdir $(wildcard docs/images/*.png)); do \
+		if [ -f figures/$$picture ]; then cp figures/$$picture docs/images/ || exit; fi; \
+	done
 
 test: $(DEV)
 	$(VENV)/ruff check .
@@ -81,15 +96,18 @@ clean:
 	rm -rf .venv .venv-oldest build dist
 
 # $(call install,WHAT). The locked versions have no wheels for some systems, where older ones have.
-install = $(INSTALL) -c requirements.lock -e "$(1)" || { \
-	echo "The locked versions cannot be installed here; trying the newest that can."; \
+install = $(INSTALL) -c requirements.lock -e "$(1)" 2> .venv/install.log || { \
+	echo "The locked versions cannot be installed here (see .venv/install.log)." >&2; \
+	echo "Trying the newest that can." >&2; \
 	$(INSTALL) --prefer-binary -e "$(1)"; }
 
 $(READY): pyproject.toml requirements.lock
+	echo "Installing simstudy and its libraries in .venv; this happens once." >&2
 	$(PYTHON) -m venv --clear .venv
 	$(call install,.)
 	touch $@
 
 $(DEV): $(READY)
+	echo "Adding the tools for development to .venv; this happens once." >&2
 	$(call install,.[dev])
 	touch $@

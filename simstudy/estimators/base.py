@@ -1,20 +1,23 @@
 """What estimators, selectors and penalty rules promise each other."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, ValidationInfo, model_validator
 
-from simstudy.arrays import Bools, Floats
+from simstudy.arrays import Bools, Floats, Sparse
 from simstudy.core.component import Component, Layout
-from simstudy.core.errors import OptionError
+from simstudy.core.errors import InputError, OptionError
 from simstudy.core.names import ColumnRef
 from simstudy.core.needs import Need
+from simstudy.core.row_law import RowLaw
 from simstudy.estimators import least_squares
 from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
 from simstudy.estimators.fits import Fits, Jobs, report, residuals
+from simstudy.estimators.inference.adjustments import Adjustment, rejections
 from simstudy.estimators.inference.base import Inference
 from simstudy.estimators.nested_options import Written, part_of, respelt
 from simstudy.estimators.problem import Context, Problem
@@ -27,6 +30,7 @@ TUNING_RULES = "cv, validation, gcv, aic, bic"  # For messages
 # Options of a refit or of an inference that may also stand beside it, among the estimator's own
 _BESIDE_REFIT = ("gamma", "threshold")
 _BESIDE_INFERENCE = ("level",)
+_OF_INFERENCE = {"inference", *_BESIDE_INFERENCE, "adjust", "alpha"}
 
 
 class Choice(NamedTuple):
@@ -84,6 +88,9 @@ class Estimator(Component):
         """Why a penalty rule does not apply to this estimator, if it does not."""
         return None
 
+    def check_design(self, law: RowLaw | None, layout: Layout, intercept: bool) -> None:
+        """Raise InputError if a study's design does not suit it. None is an unknown law."""
+
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         raise NotImplementedError
 
@@ -95,10 +102,41 @@ class Estimator(Component):
         return UNCHANGED
 
 
-class EstimatorWithInference(Estimator):
-    """One that takes `inference`. A subclass's `fit` passes its result through `with_intervals`."""
+class EstimatorWithPvalues(Estimator):
+    """One that takes `adjust`. A subclass's `fit` passes its result through `adjusted`."""
+
+    adjust: Adjustment | None = None
+    alpha: float = Field(0.05, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _refuse_idle_alpha(self) -> Self:
+        if "alpha" in self.model_fields_set and self.adjust is None:
+            raise OptionError("alpha", "has an effect only with `adjust`: holm, bh or none")
+        return self
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        if self.adjust is None:
+            del options["adjust"], options["alpha"]
+        return options
+
+    def adjusted(self, estimates: Estimates) -> Estimates:
+        """With `adjust`, the estimates select the columns whose nulls are rejected."""
+        if self.adjust is None or len(estimates.errors) == len(estimates.offset):
+            return estimates
+        if estimates.intervals.pvalue is None:
+            raise InputError(f"`adjust` needs p-values, and {self.name} returned no `pvalue`")
+        rejected = rejections(estimates.intervals.pvalue, self.adjust, self.alpha)
+        lacks = {need: rows for need, rows in estimates.lacks.items() if need != "selection"}
+        selected = Sparse.from_dense(rejected.astype(float))
+        return replace(estimates, selected=selected, lacks=lacks, is_adjusted=True)
+
+
+class EstimatorWithInference(EstimatorWithPvalues):
+    """One that takes `inference`. A subclass provides `point_estimates` in place of `fit`."""
 
     unlisted: ClassVar[tuple[str, ...]] = ("inference", "level")
+    selects_on_y: ClassVar[bool] = True  # False if its columns are settled before y is seen
     inference: Written | None = None
     level: float = Field(USUAL_LEVEL, gt=0, lt=1)
 
@@ -111,18 +149,30 @@ class EstimatorWithInference(Estimator):
     def inference_step(self) -> Inference | None:
         return None if self.inference is None else part_of(self, Inference, _BESIDE_INFERENCE)
 
+    def without_inference(self) -> Self:
+        given = self.model_fields_set - _OF_INFERENCE
+        return type(self)(**{name: getattr(self, name) for name in given})
+
     def needs(self, penalty: Penalty) -> tuple[Need, ...]:
         own = self.inference_step.needs() if self.inference_step else ()
         return (*super().needs(penalty), *own)
 
     def check(self, layout: Layout) -> None:
-        if "level" in self.identity and self.inference is None:
-            raise OptionError("level", "has an effect only with `inference`")
-
-    def with_intervals(self, estimates: Estimates, problem: Problem, context: Context) -> Estimates:
         if self.inference_step:
-            self.inference_step.add_to(estimates, problem, context)
-        return estimates
+            self.inference_step.check_estimator(self, layout)
+            return
+        for option in ("level", "adjust"):
+            if option in self.identity:
+                raise OptionError(option, "has an effect only with `inference`")
+
+    def point_estimates(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+        """The fit, with no intervals."""
+        raise NotImplementedError
+
+    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+        if self.inference_step is None:
+            return self.point_estimates(problem, penalty, context)
+        return self.adjusted(self.inference_step.infer(self, problem, penalty, context))
 
 
 class Selector(EstimatorWithInference):
@@ -243,7 +293,7 @@ class Selector(EstimatorWithInference):
     @cached_property
     def first_step(self) -> Hashable:
         """Names the selection alone, so that estimators that differ in their refit share it."""
-        later_steps = {"refit", *_BESIDE_REFIT, "inference", *_BESIDE_INFERENCE}
+        later_steps = {"refit", *_BESIDE_REFIT, *_OF_INFERENCE}
         options = self.model_dump(exclude=later_steps if self.is_built_in else None)
         return self.selects_as, repr(options)
 
@@ -257,13 +307,13 @@ class Selector(EstimatorWithInference):
         key = self.first_step, refit, type(penalty), penalty.key
         return problem.shared(key, lambda: penalty.choose(problem, self, context))
 
-    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+    def point_estimates(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         choice = self.choose(problem, penalty, context)
         if choice.ols is not None and self.refit == "ols":
             finished = choice.ols
         else:
             finished = self.finish(problem, choice.fits)
-        return self.with_intervals(report(problem, finished, choice.sigma_hat), problem, context)
+        return report(problem, finished, choice.sigma_hat)
 
 
 def with_residual_sd(problem: Problem, fits: Fits) -> Choice:

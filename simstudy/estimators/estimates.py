@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -56,13 +57,20 @@ class Estimates:
     extras: Mapping[str, Floats] = field(default_factory=dict)  # Numbers that become columns
     returned: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # For users' measures
     limits_at: LimitsAt | None = None  # If it can give its limits at any level
+    level: float = USUAL_LEVEL  # Of `lower` and `upper`, if `limits_at` gave them
     promise: Promise = _FOR_THETA
+    is_adjusted: bool = False  # Whether `selected` is what `adjust` rejects
 
     @staticmethod
     def failed(rows: int, reason: str) -> "Estimates":
         unset = np.full(rows, np.nan)
         errors = dict.fromkeys(range(rows), reason)
         return Estimates(Sparse.allocate(rows, 0), unset, unset, unset, errors)
+
+    def set_intervals(self, se: Floats, limits_at: LimitsAt, pvalue: Floats, level: float) -> None:
+        """The limits at each level are worked out once, however many measures ask."""
+        self.limits_at, self.level = cache(limits_at), level
+        self.intervals = Intervals(se, *self.limits_at(level), pvalue)
 
     def predict(self, row: int, X: Floats) -> Floats:
         if row in self.predictors:

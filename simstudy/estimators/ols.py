@@ -19,8 +19,9 @@ class Ols(EstimatorWithInference):
 
     kind = "ols"
     default_rule = None
+    selects_on_y = False
 
-    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+    def point_estimates(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         columns = problem.columns
         fits = unique_ols(problem)
         if fits is None:
@@ -34,7 +35,7 @@ class Ols(EstimatorWithInference):
             rank = int(np.count_nonzero(columns.scales))
         freedom = problem.n - columns.intercept - rank
         sigma_hat = np.sqrt(fits.rss / freedom) if freedom > 0 else None
-        return self.with_intervals(report(problem, fits, sigma_hat), problem, context)
+        return report(problem, fits, sigma_hat)
 
 
 def unique_ols(problem: Problem) -> Fits | None:

@@ -14,7 +14,7 @@ from simstudy.core.needs import Need
 from simstudy.core.result_names import UNPROVEN
 from simstudy.core.signals import Signals
 from simstudy.estimators import least_squares
-from simstudy.estimators.base import Estimator, Penalty
+from simstudy.estimators.base import EstimatorWithInference, Penalty
 from simstudy.estimators.columns import prepare
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import Fits, report
@@ -36,27 +36,29 @@ class OracleFits(NamedTuple):
     unproven: Bools  # Where the exact search ended without a proof
 
 
-class Oracle(Estimator):
+class Oracle(EstimatorWithInference):
     """OLS on the k columns that minimise approximation error + sigma^2 k / n, or the true ones."""
 
     kind = "oracle"
     default_rule = None
-    unlisted = ("max_nodes",)
+    selects_on_y = False
+    unlisted = (*EstimatorWithInference.unlisted, "max_nodes")
     search: Literal["ordered", "greedy", "exact", "truth"] = "ordered"
     max_nodes: int | None = Field(None, ge=1, le=MOST_NODES)
 
     def check(self, layout: Layout) -> None:
+        super().check(layout)
         if self.max_nodes is not None and self.search != "exact":
             raise OptionError("max_nodes", "has an effect only with `search: exact`")
 
     def needs(self, penalty: Penalty) -> tuple[Need, ...]:
-        return self.truth_needed
+        return (*self.truth_needed, *super().needs(penalty))
 
     @property
     def truth_needed(self) -> tuple[Need, ...]:
         return _NEEDS[self.search]
 
-    def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+    def point_estimates(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         fits, unproven = self.fits(problem, context)
         estimates = report(problem, fits)
         if self.search == "exact":

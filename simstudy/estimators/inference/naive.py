@@ -7,9 +7,15 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Floats, Ints, Sparse
-from simstudy.estimators.estimates import Estimates, Intervals
+from simstudy.estimators.base import EstimatorWithInference, Penalty
+from simstudy.estimators.estimates import Estimates, Promise
 from simstudy.estimators.inference.base import Inference
+from simstudy.estimators.inference.wald import add_wald_intervals
 from simstudy.estimators.problem import Context, Problem
+
+_IGNORES_SELECTION = (
+    "they ignore that y chose the columns, and may cover far less often than stated"
+)
 
 
 class Naive(Inference):
@@ -20,30 +26,38 @@ class Naive(Inference):
 
     kind = "naive"
 
-    def add_to(self, estimates: Estimates, problem: Problem, context: Context) -> None:
-        from scipy.special import stdtr, stdtrit
-
+    def infer(
+        self,
+        estimator: EstimatorWithInference,
+        problem: Problem,
+        penalty: Penalty,
+        context: Context,
+    ) -> Estimates:
         sigmas = self.known_sigmas(context)
-        coef = estimates.sparse.to_dense(problem.p)
-        se = np.full(coef.shape, np.nan)
-        for response in range(len(coef)):
-            support = estimates.sparse.row(response)[0]
-            sigma = None if sigmas is None else sigmas[response]
-            se[response, support] = _errors_if_unique(problem, response, support, sigma)
+        estimates = estimator.point_estimates(problem, penalty, context)
+        se, freedom = classical_errors(problem, estimates.sparse, sigmas)
+        add_wald_intervals(estimates, se, self.level, freedom)
+        if estimator.selects_on_y:
+            estimates.promise = Promise(caveat=_IGNORES_SELECTION)
+        return estimates
 
-        if sigmas is None:
-            freedom = problem.n - problem.columns.intercept - estimates.sparse.sizes[:, None]
-        else:
-            freedom = np.full((len(coef), 1), np.inf)
 
-        def limits_at(level: float) -> tuple[Floats, Floats]:
-            half_widths = stdtrit(np.maximum(freedom, 1), (1 + level) / 2) * se
-            return coef - half_widths, coef + half_widths
+def classical_errors(
+    problem: Problem, fits: Sparse, sigmas: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """OLS's standard errors, responses by columns, and each response's degrees of freedom.
 
-        with np.errstate(divide="ignore"):  # An exact fit has errors of 0.
-            pvalue = 2 * stdtr(np.maximum(freedom, 1), -np.abs(coef) / se)
-        estimates.intervals = Intervals(se, *limits_at(self.level), pvalue)
-        estimates.limits_at = limits_at
+    The errors are NaN for a column outside the fit, and for a fit whose columns are collinear.
+    """
+    se = np.full((len(fits.sizes), problem.p), np.nan)
+    for response in range(len(se)):
+        support = fits.row(response)[0]
+        root, sigma_hat = covariance_root(problem, response, support)
+        sigma = sigma_hat if sigmas is None else sigmas[response]
+        se[response, support] = sigma * _lengths(root) / problem.columns.scales[support]
+    if sigmas is not None:
+        return se, np.full(len(se), np.inf)
+    return se, (problem.n - problem.columns.intercept - fits.sizes).astype(float)
 
 
 def errors_of_column(problem: Problem, fits: Sparse, column: int) -> Floats:
@@ -52,9 +66,9 @@ def errors_of_column(problem: Problem, fits: Sparse, column: int) -> Floats:
     for response in fits.owners[fits.support == column]:
         support = fits.row(response)[0]
         others = support[support != column]
-        multiples, sigma_hat = _regress(problem, response, others, np.array([column]))
+        root, sigma_hat = _regress(problem, response, others, np.array([column]))
         scale = problem.columns.scales[column]
-        errors[response] = sigma_hat * multiples[0] / scale if scale else math.nan
+        errors[response] = sigma_hat * abs(root[0, 0]) / scale if scale else math.nan
     return errors
 
 
@@ -63,21 +77,23 @@ def normal_limits(coef: Floats, se: Floats, level: float) -> tuple[Floats, Float
     return coef - half_widths, coef + half_widths
 
 
-def _errors_if_unique(
-    problem: Problem, response: int, support: Ints, sigma: float | None
-) -> Floats:
-    """The standard errors of the selected columns, or NaN if those are collinear."""
-    multiples, sigma_hat = _regress(problem, response, np.empty(0, int), support)
-    if (problem.n * multiples**2 * kernels.factor.COLLINEAR > 1).any():
-        return np.full(len(support), np.nan)
-    return (sigma_hat if sigma is None else sigma) * multiples / problem.columns.scales[support]
+def covariance_root(problem: Problem, response: int, support: Ints) -> tuple[Floats, float]:
+    """A matrix M with MM' = (Z'Z)^-1 on these columns, or NaN if they are collinear; sigma_hat."""
+    root, sigma_hat = _regress(problem, response, np.empty(0, int), support)
+    if (problem.n * _lengths(root) ** 2 * kernels.factor.COLLINEAR > 1).any():
+        return np.full(root.shape, np.nan), sigma_hat
+    return root, sigma_hat
+
+
+def _lengths(rows: Floats) -> Floats:
+    return np.sqrt((rows**2).sum(axis=1))
 
 
 def _regress(problem: Problem, response: int, others: Ints, wanted: Ints) -> tuple[Floats, float]:
-    """OLS on both sets of scaled columns: each wanted one's error over sigma, and sigma_hat."""
+    """OLS on both sets of scaled columns: a root of the wanted ones' covariance, and sigma_hat."""
     size = len(others) + len(wanted)
     freedom = problem.n - problem.columns.intercept - size
-    undefined = np.full(len(wanted), np.nan)
+    undefined = np.full((len(wanted), len(wanted)), np.nan)
     if freedom < 0:
         return undefined, math.nan
     Z = problem.columns.Z
@@ -88,4 +104,4 @@ def _regress(problem: Problem, response: int, others: Ints, wanted: Ints) -> tup
     block = R[len(others) : size, len(others) : size]
     if not block.diagonal().all():
         return undefined, sigma_hat
-    return np.linalg.norm(np.linalg.inv(block), axis=1), sigma_hat
+    return np.linalg.inv(block), sigma_hat

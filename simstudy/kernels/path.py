@@ -29,7 +29,7 @@ from simstudy.kernels.lasso import OPTIMAL, ROUNDING, Active
 from simstudy.kernels.vectors import add_multiple, clear, close_gap, peak
 
 FINISHED, PAUSED, FAILED = 0, 1, 2
-_CHECK_EVERY = 16  # Knots between checks of the optimality conditions
+CHECK_EVERY = 16  # Knots between checks of the optimality conditions
 _OUTSIDE = -1  # The `position` of a column that may enter
 _WAITING = -2  # The `position` of a column that the members span, until one of them leaves
 
@@ -62,7 +62,7 @@ def new_knots(room: int, entries: int, refits: bool) -> Knots:
 
 
 @step
-def _settle(gram: Gram, factor: Factor, active: Active, course: Course, level: float) -> float:
+def settle(gram: Gram, factor: Factor, active: Active, course: Course, level: float) -> float:
     """Compute the gradient afresh. Returns the largest violation of optimality."""
     size = factor.size[0]
     subtract_gram_rows(gram, factor, active.gradient, course.scores, active.coef, active.gradient)
@@ -77,7 +77,7 @@ def _settle(gram: Gram, factor: Factor, active: Active, course: Course, level: f
 
 
 @step
-def _begin(factor: Factor, active: Active, course: Course) -> float:
+def begin(factor: Factor, active: Active, course: Course) -> float:
     """Start from zero. Returns half the penalty at which the first column enters."""
     empty(factor)
     level = 0.0
@@ -134,14 +134,14 @@ def _next_entry(
 
 
 @merged
-def _toggle(gram: Gram, factor: Factor, active: Active, column: int) -> None:
+def toggle(gram: Gram, factor: Factor, active: Active, column: int) -> None:
     """Let a member leave or another column enter. One in the members' span has to wait."""
     size, gap = factor.size[0], factor.position[column]
     if gap >= 0:
         drop_column(factor, gap)
         close_gap(active.coef, gap, size)
         close_gap(active.sign, gap, size)
-        _release(factor)
+        release(factor)
     elif add_column(gram, factor, column):
         active.coef[size], active.sign[size] = 0.0, math.copysign(1.0, active.gradient[column])
     else:
@@ -149,14 +149,14 @@ def _toggle(gram: Gram, factor: Factor, active: Active, column: int) -> None:
 
 
 @step
-def _release(factor: Factor) -> None:
+def release(factor: Factor) -> None:
     """Let the waiting columns enter again."""
     for column in range(len(factor.position)):
         factor.position[column] = max(factor.position[column], _OUTSIDE)
 
 
 @step
-def _advance(
+def advance(
     gram: Gram, factor: Factor, active: Active, course: Course, level: float, noise: float
 ) -> tuple[float, int]:
     """Move to the next event. Returns the distance and the column, or -1 at the path's end."""
@@ -206,17 +206,17 @@ def follow(
     scale, count, changed = peak(course.scores), 0, True
     level = resume_at / 2
     if math.isnan(resume_at):
-        level = _begin(factor, active, course)
+        level = begin(factor, active, course)
         _note(gram, factor, active, course, level, out, count)
         count += 1
     else:
-        _settle(gram, factor, active, course, level)
+        settle(gram, factor, active, course, level)
     status = FAILED
     for _ in range(len(out.lams) + 20 * len(course.weights)):
         if level <= 0.0 or count == len(out.lams):
             status = FINISHED if level <= 0.0 else PAUSED
             break
-        length, event = _advance(gram, factor, active, course, level, ROUNDING * scale)
+        length, event = advance(gram, factor, active, course, level, ROUNDING * scale)
         level = level - length if event >= 0 else 0.0
         if length > 0:
             if factor.size[0] > course.most:
@@ -227,11 +227,11 @@ def follow(
             _note(gram, factor, active, course, level, out, count)
             count += 1
             changed = False
-            due = count % _CHECK_EVERY == 0 or event < 0
-            if due and not _settle(gram, factor, active, course, level) <= OPTIMAL * scale:
+            due = count % CHECK_EVERY == 0 or event < 0
+            if due and not settle(gram, factor, active, course, level) <= OPTIMAL * scale:
                 break
         if event >= 0:
-            _toggle(gram, factor, active, event)
+            toggle(gram, factor, active, event)
             changed = changed or factor.position[event] != _WAITING
-    _release(factor)
+    release(factor)
     return count, status

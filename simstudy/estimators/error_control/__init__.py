@@ -1,0 +1,1 @@
+"""Selection that promises a limit on its errors: knockoffs and stability selection."""

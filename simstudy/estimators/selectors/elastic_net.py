@@ -1,5 +1,6 @@
 """The elastic net, in glmnet's form and in Zou and Hastie's."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -9,12 +10,14 @@ from simstudy.arrays import Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
 from simstudy.estimators.base import REVISED, TUNING_RULES, UNCHANGED, Penalty, Selector
+from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import Fits, Jobs, residual_sums
-from simstudy.estimators.problem import Problem
+from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.solvers.active_set import solve_lasso, solve_with_fixed_ridge
 from simstudy.estimators.solvers.traces import ridge_traces
 
 _PAPERS_RIDGES = (0.0, 0.01, 0.1, 1.0, 10.0, 100.0)
+_ROUNDING = 1e-10  # As a share of y's SD
 
 
 class ElasticNet(Selector):
@@ -25,7 +28,8 @@ class ElasticNet(Selector):
         RSS + lambda * |b|_1 + ridge * sum_j |x_j|^2 b_j^2.
 
     A rule tries every weight in `ridge` with every lambda. `rescale` then multiplies b by
-    1 + ridge, and by default tries the paper's six weights.
+    1 + ridge, and by default tries the paper's six weights. The one that wins is recorded as
+    `ridge`.
     """
 
     kind = "elastic_net"
@@ -70,6 +74,21 @@ class ElasticNet(Selector):
         if self.ridge_weights:
             return UNCHANGED
         return super().revision(penalty, standardize) if self.l1_ratio == 1 else REVISED
+
+    def point_estimates(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
+        estimates = super().point_estimates(problem, penalty, context)
+        if len(self.ridge_weights) < 2:
+            return estimates
+        ridges = self._ridges_behind(problem, self.choose(problem, penalty, context).fits)
+        return replace(estimates, extras={**estimates.extras, "ridge": ridges})
+
+    def _ridges_behind(self, problem: Problem, chosen: Fits) -> Floats:
+        """The weight that gives each fit at its lambda. NaN where every weight gives the same."""
+        rivals = self.solve(problem, Jobs(chosen.responses, chosen.lam, self.weights(problem)))
+        coefs = rivals.sparse.to_dense(problem.p).reshape(len(chosen.lam), -1, problem.p)
+        distances = np.abs(coefs - chosen.sparse.to_dense(problem.p)[:, None]).max(axis=2)
+        differ = distances.max(axis=1) > _ROUNDING * problem.scales[chosen.responses]
+        return np.where(differ, np.take(self.ridge_weights, distances.argmin(axis=1)), np.nan)
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         """With several ridge weights, each job gets a fit for each of them in turn."""

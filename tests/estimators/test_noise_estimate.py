@@ -29,6 +29,10 @@ DEFAULT, KNOWN = {"kind": "simulated"}, {"kind": "simulated", "sigma": "known"}
         ("isotropic", 60, 200, 10, 1, 1.5),
         ("isotropic", 100, 50, 30, 1, 1.5),
         ("isotropic", 100, 90, 60, 1, 1.5),
+        ("isotropic", 50, 40, 30, 2, 1.5),
+        ("isotropic", 30, 25, 15, 1, 1.5),
+        ("isotropic", 100, 500, 30, 1, 3),
+        ("equicorrelated", 100, 500, 15, 1, 1.5),
         ({"kind": "toeplitz", "rho": 0.2}, 80, 300, 18, 1, 1.5),
     ],
 )

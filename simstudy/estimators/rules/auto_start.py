@@ -3,6 +3,7 @@
 The first look takes the refit with the least extended BIC. That is accurate for a sparse signal,
 but it counts a dense one as noise. Generalised cross-validation (GCV) exposes this, since no fit
 can predict with less error than the noise. Only then does a second look go further down the path.
+Where OLS on every column leaves a residual, that may overrule both.
 The constants were set by simulation; test_noise_estimate.py holds the risks they must meet.
 """
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from simstudy import kernels
 from simstudy.arrays import Bools, Floats
+from simstudy.estimators import least_squares
 from simstudy.estimators.base import SMALLEST_PENALTY
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
@@ -25,7 +27,9 @@ _KEPT_WEIGHT = 0.1  # A path needs a penalty on every column, and loses digits t
 _RESOLVED = 1e-13  # An RSS found by subtraction cannot be told from 0 below this share.
 _STEP = 0.7  # From one penalty of the second look to the next
 _FLAT = 1.15  # GCV is flat near its minimum, where the deeper fit leaves less signal behind.
-_RAMP = 3.0  # With this much evidence beyond chance, the lasso's own estimate is taken in full.
+_RAMP = 1.5  # With this much evidence beyond chance, the lasso's own estimate is taken in full.
+_CLEARLY_SPARSE = -2.0  # With less evidence than this, OLS on every column is not worth fitting.
+_LOWER_5_PERCENT = -1.645  # Of the standard normal law
 
 
 class _ScoredRefit(NamedTuple):
@@ -48,6 +52,12 @@ class _FirstLook(NamedTuple):
 def _prices(n: int, p: int, kept: int, most: int) -> Floats:
     """The extended BIC's price for each size up to `most`. Kept columns are free."""
     return np.append(np.zeros(kept), extended_prices(n, p - kept, max(most - kept, 0), 1.0))
+
+
+def _chi_squared(freedom: int, z: float) -> float:
+    """The quantile that matches the normal quantile z, by Wilson and Hilferty's approximation."""
+    variance = 2 / (9 * freedom)
+    return freedom * (1 - variance + z * math.sqrt(variance)) ** 3
 
 
 class AutoStart:
@@ -75,7 +85,7 @@ class AutoStart:
         )
 
     def estimates(self, unit: float) -> tuple[Floats, Bools]:
-        """Each sigma_hat for the penalty unit * sigma_hat, and whether it took a second look."""
+        """Each sigma_hat for the penalty unit * sigma_hat, and whether the first was in doubt."""
         sigmas = np.array([look.best.sigma for look in self._first])
         unit /= self._problem.columns.largest_size or 1
         again = np.zeros(len(sigmas), bool)
@@ -84,9 +94,14 @@ class AutoStart:
             cut_short = look.last_lam > 0 and (
                 unit * look.best.sigma < look.last_lam or look.best.size > self._problem.n / 4
             )
-            if cut_short or self._is_in_doubt(look):
+            evidence = math.inf if cut_short else self._first_evidence(look)
+            if evidence > (0.7 * self._width - 1.2) / (1 + look.best.size):
                 again[response] = True
                 sigmas[response] = self._second_look(response, look.best, cut_short)
+            if evidence > _CLEARLY_SPARSE and self._problem.p < self._freedom:
+                likeliest, highest = self._from_full_ols(response)
+                if sigmas[response] > highest:
+                    again[response], sigmas[response] = True, likeliest
         return sigmas, again
 
     def _first_look(self, response: int, weights: Floats) -> _FirstLook:
@@ -103,11 +118,22 @@ class AutoStart:
         sigma = math.sqrt(rss / max(self._freedom - size, 1))
         return _ScoredRefit(criterion, sigma, max(size - self._kept, 0))
 
-    def _is_in_doubt(self, look: _FirstLook) -> bool:
+    def _first_evidence(self, look: _FirstLook) -> float:
         if look.last_lam == 0 and look.last_sigma >= 0.9 * look.best.sigma:
-            return False  # OLS on every column agrees.
-        chance = (0.4 * self._width - 0.5) / (1 + look.best.size)
-        return self._evidence(look.late_gcv, look.best, 0.75) > chance
+            return -math.inf  # OLS on every column agrees.
+        return self._evidence(look.late_gcv, look.best, 0.75)
+
+    def _from_full_ols(self, response: int) -> tuple[float, float]:
+        """The median-unbiased estimate of sigma from OLS on every column, and its 95% limit."""
+        problem = self._problem
+
+        def fit() -> Fits:
+            return least_squares.ols_on(problem, np.ones((len(problem.Y), problem.p), bool))
+
+        ols = problem.shared("OLS on every column", fit)
+        rss, spare = ols.rss[response], self._freedom - int(ols.sparse.sizes[response])
+        median, low = _chi_squared(spare, 0.0), _chi_squared(spare, _LOWER_5_PERCENT)
+        return math.sqrt(rss / median), math.sqrt(rss / low)
 
     def _evidence(self, gcv: float, sparse: _ScoredRefit, share: float) -> float:
         """By about how many standard errors the lasso predicts better than `sparse` allows.
@@ -140,8 +166,8 @@ class AutoStart:
             return sparse.sigma
         if cut_short and dense < 0.6 * sparse.sigma:
             return dense
-        chance = max(2, 0.7 * self._width) / (1 + sparse.size)
-        evidence = self._evidence(gcv.min(), sparse, 0.25) - chance
+        chance = max(1.5, self._width) / (1 + sparse.size)
+        evidence = self._evidence(gcv.min(), sparse, 0.6) - chance
         share = min(max(evidence / _RAMP, 0), 1)
         return sparse.sigma * (dense / sparse.sigma) ** share
 

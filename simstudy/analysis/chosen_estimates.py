@@ -1,5 +1,6 @@
 """The estimates that a reader asks for, or is shown unasked."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from simstudy.config.specs import FAMILIES
 from simstudy.config.statistics import Statistic, check_divisible, read_statistic, split_at_commas
 from simstudy.core import names
 from simstudy.core.errors import InputError
-from simstudy.core.result_names import POOLED
+from simstudy.core.result_names import POOLED, infinite_share
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
@@ -30,7 +31,9 @@ def main_measures(manifest: Manifest, summary: Summary) -> list[str]:
     That is the usual three, whatever the config adds, and the numbers that a user's estimators
     return, as far as the study has them.
     """
-    declared = [*_USUAL_MEASURES, *manifest.definitions["measures"]]
+    declared = list(_USUAL_MEASURES)
+    for label in manifest.definitions["measures"]:
+        declared += [label, infinite_share(label)]
     users = set(users_estimators(manifest))
     of_users = {row.measure for row in summary.estimates if row.estimator in users}
     returned = [
@@ -77,6 +80,8 @@ def chosen_estimates(
         if over or statistic.kind != "mean":
             check_has_values(summary, statistic.measure)
     means = _matching_rows(manifest, summary, where)
+    if not (against or over):
+        statistics = _with_infinite_shares(statistics, means)
     if against or over:
         # Alone, `over` leaves a ratio of 1 and `against` a difference of 0 for its own estimator.
         baseline = against or over
@@ -111,6 +116,17 @@ def _read_statistics(texts: Sequence[str], measures: list[str]) -> list[Statisti
         parts = [text] if names.match(text, measures) else split_at_commas(text)
         statistics += [read_statistic(part, measures) for part in parts]
     return list(dict.fromkeys(statistics))
+
+
+def _with_infinite_shares(statistics: list[Statistic], rows: list[Estimate]) -> list[Statistic]:
+    """A mean that some values make infinite is followed by the share of those."""
+    infinite = {row.measure for row in rows if math.isinf(row.estimate)}
+    shown = []
+    for statistic in statistics:
+        shown.append(statistic)
+        if statistic.kind == "mean" and statistic.measure in infinite:
+            shown.append(Statistic(infinite_share(statistic.measure)))
+    return list(dict.fromkeys(shown))
 
 
 def _matching_rows(

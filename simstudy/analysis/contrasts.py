@@ -5,13 +5,15 @@ Scenarios and estimators share their data, so only these give the right standard
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from simstudy.analysis.moments import Moments
+from simstudy.analysis.ratios import linearised
 from simstudy.analysis.summary import Summary
 from simstudy.analysis.windows import Window, pooled_values, table_windows
 from simstudy.arrays import Bools, Floats, Ints
@@ -43,6 +45,7 @@ class Contrasts(NamedTuple):
     mcse: Floats
     size: Ints  # Replications with every term; for a bias, jackknife blocks
     events: Bools  # Every term is an event, or a count that never passed 1.
+    shares: Bools  # Every term is a share of a set of columns.
     terms: Ints
 
 
@@ -56,24 +59,61 @@ class _TermGroup(NamedTuple):
     weights: Floats
 
 
-class _Accumulator:
-    """The running moments of each contrast's value in a replication."""
+class _Block(NamedTuple):
+    """Some replications of every group of terms, with a column for each of the group's terms."""
 
-    def __init__(self, manifest: Manifest, contrasts: Sequence[Sequence[Term]]) -> None:
-        self.moments = Moments(len(contrasts))
-        self.largest = np.zeros(len(contrasts))  # For each contrast, of any of its terms' values
-        self.groups = _term_groups(manifest, contrasts)
+    totals: list[Floats]
+    counts: list[Floats]  # 1, but for a measure over a set of columns
+    is_complete: Bools  # Replications by contrasts: every term has a value.
 
-    def add(self, matrices: dict[tuple[str, str], Floats], height: int) -> None:
-        """`matrices` are by table and measure, and have a row per replication."""
-        values = np.zeros((height, len(self.largest)))
-        for group in self.groups:
-            matrix = matrices.get((group.table, group.measure))
-            own = np.full((1, 1), np.nan) if matrix is None else matrix[:, group.cells]
-            values[:, group.contrasts] += own * group.weights
-            largest = np.fmax.reduce(own, axis=0)
-            self.largest[group.contrasts] = np.fmax(self.largest[group.contrasts], largest)
-        self.moments.add(values)
+
+def _blocks(
+    folder: Folder, manifest: Manifest, groups: list[_TermGroup], contrasts: int
+) -> Iterator[_Block]:
+    def block(matrices: dict[tuple[str, str], tuple[Floats, Floats]], height: int) -> _Block:
+        found = _Block([], [], np.ones((height, contrasts), bool))
+        for group in groups:
+            if pair := matrices.get((group.table, group.measure)):
+                totals, counts = pair[0][:, group.cells], pair[1][:, group.cells]
+            else:
+                totals = counts = np.full((height, len(group.cells)), np.nan)
+            found.totals.append(totals)
+            found.counts.append(counts)
+            found.is_complete[:, group.contrasts] &= ~np.isnan(totals)
+        return found
+
+    needed = {(group.table, group.measure) for group in groups}
+    stored = {(table, measure) for table, measure in needed if measure not in POOLED}
+    if stored != needed:
+        pooled = pooled_values(folder, manifest)
+        ones = np.ones_like(pooled["bias"])
+        yield block({("replications", name): (pooled[name], ones) for name in pooled}, len(ones))
+    span = window_span(Cells(manifest, "replications" if manifest.estimators else "diagnostics"))
+    tables = sorted({table for table, _ in stored})
+    for windows in _windows_side_by_side(folder, manifest, tables, span):
+        matrices = {
+            (table, measure): windows[table].totals_and_counts(measure)
+            for table, measure in stored
+            if table in windows
+        }
+        yield block(matrices, span)
+
+
+def _ratios(
+    blocks: Iterator[_Block], groups: list[_TermGroup], wanted: list[int]
+) -> dict[int, tuple[Floats, Floats]]:
+    """For the groups in these places: each term's ratio and mean count, where it is paired."""
+    sums = {place: np.zeros((3, len(groups[place].cells))) for place in wanted}
+    for block in blocks:
+        for place in wanted:
+            is_complete = block.is_complete[:, groups[place].contrasts]
+            parts = block.totals[place], block.counts[place], is_complete
+            sums[place] += np.where(is_complete, parts, 0.0).sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        return {
+            place: (total / count, count / replications)
+            for place, (total, count, replications) in sums.items()
+        }
 
 
 def _term_groups(manifest: Manifest, contrasts: Sequence[Sequence[Term]]) -> list[_TermGroup]:
@@ -99,33 +139,41 @@ def _term_groups(manifest: Manifest, contrasts: Sequence[Sequence[Term]]) -> lis
 def estimate_contrasts(
     folder: Folder, manifest: Manifest, summary: Summary, contrasts: Sequence[Sequence[Term]]
 ) -> Contrasts:
-    """Every term must be a plain mean. This takes one pass over the rows, however many they are."""
-    accumulator = _Accumulator(manifest, contrasts)
-    needed = {(group.table, group.measure) for group in accumulator.groups}
-    stored = {(table, measure) for table, measure in needed if measure not in POOLED}
-    if stored != needed:
-        pooled = pooled_values(folder, manifest)
-        matrices = {("replications", measure): values for measure, values in pooled.items()}
-        accumulator.add(matrices, len(pooled["bias"]))
-    span = window_span(Cells(manifest, "replications" if manifest.estimators else "diagnostics"))
-    tables = sorted({table for table, _ in stored})
-    for windows in _windows_side_by_side(folder, manifest, tables, span):
-        matrices = {
-            (table, measure): windows[table].matrix(measure)
-            for table, measure in stored
-            if table in windows
-        }
-        accumulator.add(matrices, span)
-    is_whole = np.array(
-        [all(summary.is_whole(term.statistic.measure) for term in terms) for terms in contrasts],
-        bool,
-    )
-    moments = accumulator.moments
+    """Every term must be a plain mean.
+
+    However many they are, this takes one pass over the rows, or two if any is a ratio of totals.
+    """
+    groups = _term_groups(manifest, contrasts)
+    blocks = partial(_blocks, folder, manifest, groups, len(contrasts))
+    of_ratios = [place for place, group in enumerate(groups) if group.measure in summary.ratios]
+    ratios = _ratios(blocks(), groups, of_ratios) if of_ratios else {}
+    moments = Moments(len(contrasts))
+    largest = np.zeros(len(contrasts))  # For each contrast, of any of its terms' values
+    for block in blocks():
+        values = np.zeros(block.is_complete.shape)
+        for place, group in enumerate(groups):
+            own = block.totals[place]
+            if place in ratios:
+                own = linearised(own, block.counts[place], *ratios[place])
+                block.is_complete[:, group.contrasts] &= ~np.isnan(own)
+            with np.errstate(invalid="ignore"):  # Two infinite values have no difference.
+                values[:, group.contrasts] += own * group.weights
+            own_largest = np.fmax.reduce(own, axis=0)
+            largest[group.contrasts] = np.fmax(largest[group.contrasts], own_largest)
+        moments.add(values, block.is_complete)
+
+    def for_every_term(holds: Callable[[str], bool]) -> Bools:
+        found = [all(holds(term.statistic.measure) for term in terms) for terms in contrasts]
+        return np.array(found, bool)
+
+    is_whole = for_every_term(summary.is_whole)
+    shares = for_every_term(summary.is_share_of_totals)
     return Contrasts(
         mean=moments.mean,
-        mcse=moments.mcse(is_whole),
+        mcse=moments.mcse(is_whole | (shares & np.isin(moments.mean, (-1, 0, 1)))),
         size=moments.count,
-        events=is_whole & (accumulator.largest <= 1),
+        events=is_whole & (largest <= 1),
+        shares=shares,
         terms=np.array([len(terms) for terms in contrasts]),
     )
 

@@ -7,9 +7,12 @@ import numpy as np
 
 from simstudy.analysis.contrasts import Term, estimate_contrasts
 from simstudy.analysis.intervals import intervals
+from simstudy.analysis.ratios import linearised
 from simstudy.analysis.sample_statistics import WeightedSample, assess_sum
 from simstudy.analysis.series import ValueSeries, read_paired_series
 from simstudy.analysis.summary import Summary
+from simstudy.arrays import Floats
+from simstudy.core.result_names import COUNT, TOTAL, companion
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
@@ -73,19 +76,40 @@ def _limits_of_means(
 def _limits_of_statistics(
     folder: Folder, manifest: Manifest, summary: Summary, tests: Sequence[InequalityAndTail]
 ) -> Iterator[_Limits]:
-    groups = [[_series_of(term) for term in inequality.terms] for inequality, _ in tests]
+    groups = [
+        [series for term in inequality.terms for series in _series_of(term, summary)]
+        for inequality, _ in tests
+    ]
     paired_samples = read_paired_series(folder, manifest, groups)
     for (inequality, tail), samples in zip(tests, paired_samples, strict=True):
-        terms = []
-        for term, values in zip(inequality.terms, samples, strict=True):
+        terms, remaining = [], iter(samples)
+        for term in inequality.terms:
+            values = next(remaining)
+            if _is_ratio(term, summary):
+                values = _as_one_sample(values, next(remaining))
             is_whole = summary.is_whole(term.statistic.measure)
             terms.append(WeightedSample(term.weight, term.statistic, values, is_whole))
         found = assess_sum(terms, tail)
         yield found.estimate, found.low, found.high
 
 
-def _series_of(term: Term) -> ValueSeries:
-    return ValueSeries(term.scenario, term.estimator, term.statistic.measure, over=term.over)
+def _is_ratio(term: Term, summary: Summary) -> bool:
+    return term.is_plain_mean and term.statistic.measure in summary.ratios
+
+
+def _series_of(term: Term, summary: Summary) -> list[ValueSeries]:
+    """Its values; or for a ratio, its totals and then its counts."""
+    measure = term.statistic.measure
+    columns = [measure]
+    if _is_ratio(term, summary):
+        columns = [companion(measure, TOTAL), companion(measure, COUNT)]
+    return [ValueSeries(term.scenario, term.estimator, name, over=term.over) for name in columns]
+
+
+def _as_one_sample(totals: Floats, counts: Floats) -> Floats:
+    if not counts.any():
+        return np.empty(0)
+    return linearised(totals, counts, totals.sum() / counts.sum(), counts.mean())
 
 
 def _finding(inequality: Inequality, estimate: float, low: float, high: float) -> Finding:

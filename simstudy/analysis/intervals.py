@@ -7,6 +7,7 @@ from simstudy.analysis.contrasts import Contrasts
 from simstudy.arrays import Bools, Floats
 
 
+@np.errstate(invalid="ignore", divide="ignore")
 def intervals(contrasts: Contrasts, is_probability: Bools, tail: Floats) -> tuple[Floats, Floats]:
     """Student's interval, except for events, which may be too rare to show any spread.
 
@@ -18,16 +19,33 @@ def intervals(contrasts: Contrasts, is_probability: Bools, tail: Floats) -> tupl
     reach = -stdtrit(count - 1, tail) * mcse
     one_event = contrasts.events & is_probability
     several_events = contrasts.events & (contrasts.terms > 1)
-    exact_low, exact_high = _clopper_pearson(mean, count, tail)
+    exact_low, exact_high = _clopper_pearson(np.round(mean * count), count, tail)
     adjusted_low, adjusted_high = _agresti(mean, mcse, count, tail)
     lows = np.select([one_event, several_events], [exact_low, adjusted_low], mean - reach)
     highs = np.select([one_event, several_events], [exact_high, adjusted_high], mean + reach)
-    return lows, highs
+    one_share = contrasts.shares & is_probability
+    share_low, share_high = _korn_graubard(mean, mcse, count, tail)
+    lows, highs = np.where(one_share, share_low, lows), np.where(one_share, share_high, highs)
+    # One infinite value proves that the expectation is infinite.
+    return np.where(np.isinf(mean), mean, lows), np.where(np.isinf(mean), mean, highs)
 
 
-def _clopper_pearson(mean: Floats, count: Floats, tail: Floats) -> tuple[Floats, Floats]:
+def _korn_graubard(
+    share: Floats, mcse: Floats, count: Floats, tail: Floats
+) -> tuple[Floats, Floats]:
+    """For a share of dependent events: the exact interval of as informative independent ones.
+
+    With no spread to go by, the events of a replication are taken to be as good as one.
+    """
+    share = share.clip(0, 1)
+    variance = share * (1 - share)
+    size = np.where((variance > 0) & (mcse > 0), variance / mcse**2, count)
+    size = size * (ndtri(tail) / stdtrit(count - 1, tail)) ** 2
+    return _clopper_pearson(share * size, size, tail)
+
+
+def _clopper_pearson(hits: Floats, count: Floats, tail: Floats) -> tuple[Floats, Floats]:
     """The exact interval for one event's probability; NaN where the count is."""
-    hits = np.round(mean * count)
     low = np.where(hits == 0, 0.0, betaincinv(hits, count - hits + 1, tail))
     high = np.where(hits == count, 1.0, betaincinv(hits + 1, count - hits, 1 - tail))
     return low, high

@@ -12,16 +12,24 @@ class Moments:
         self.count = np.zeros(series, np.int64)
         self._origin = np.full(series, np.nan)  # Each series' first value, which keeps sums small
         self._sum, self._squares = np.zeros(series), np.zeros(series)
+        self._infinite = np.zeros(series)  # The sum of the infinite values
 
-    def add(self, values: Floats) -> None:
-        """`values` has a row per replication and a column per series."""
-        present = ~np.isnan(values)
-        unset = np.flatnonzero(np.isnan(self._origin))
+    def add(self, values: Floats, counted: Bools | None = None) -> None:
+        """`values` has a row per replication and a column per series.
+
+        A NaN that is marked as `counted`, such as infinity less infinity, leaves no mean.
+        """
+        counted = ~np.isnan(values) if counted is None else counted
+        present = counted & np.isfinite(values)
+        if (unbounded := counted & ~present).any():
+            with np.errstate(invalid="ignore"):
+                self._infinite += np.where(unbounded, values, 0.0).sum(axis=0)
+        unset = np.flatnonzero(np.isnan(self._origin) & present.any(axis=0))
         if len(unset):
             first_present = present[:, unset].argmax(axis=0)
             self._origin[unset] = values[first_present, unset]
         deviations = np.where(present, values - self._origin, 0.0)
-        self.count += present.sum(axis=0)
+        self.count += counted.sum(axis=0)
         self._sum += deviations.sum(axis=0)
         with np.errstate(over="ignore"):
             self._squares += (deviations * deviations).sum(axis=0)
@@ -29,11 +37,12 @@ class Moments:
     @property
     def mean(self) -> Floats:
         count = np.maximum(self.count, 1)
-        return (self._origin * count + self._sum) / count
+        finite = (self._origin * count + self._sum) / count
+        return np.where(self._infinite == 0, finite, self._infinite)
 
     @property
     def sd(self) -> Floats:
-        count = np.where(self.count > 1, self.count, np.nan)
+        count = np.where((self.count > 1) & (self._infinite == 0), self.count, np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
             return np.sqrt((self._squares - self._sum**2 / count).clip(0) / (count - 1))
 

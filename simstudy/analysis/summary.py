@@ -9,10 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.analysis.moments import Moments
+from simstudy.analysis.ratios import RatioMoments
 from simstudy.analysis.windows import Window, pooled_values, table_windows
 from simstudy.arrays import Bools, Floats, Ints
-from simstudy.config.result_columns import STANDARD_MEASURES, kind_of
-from simstudy.core.result_names import UNDEFINED, UNPROVEN, ValueType
+from simstudy.config.result_columns import STANDARD_MEASURES, companions_of, kind_of
+from simstudy.core.result_names import (
+    COUNT,
+    INFINITE,
+    UNDEFINED,
+    UNPROVEN,
+    ValueType,
+    companion,
+    infinite_share,
+)
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells
@@ -47,6 +56,7 @@ class Incident(NamedTuple):
 class Summary:
     estimates: list[Estimate] = field(default_factory=list)
     value_types: dict[str, ValueType] = field(default_factory=dict)  # Of each measure
+    ratios: list[str] = field(default_factory=list)  # The measures whose mean is one of totals
     failures: list[Incident] = field(default_factory=list)  # The first few only
     failed_by: dict[str, int] = field(default_factory=dict)  # How many, by estimator
     warnings: list[Incident] = field(default_factory=list)  # The first of each estimator
@@ -74,6 +84,21 @@ class Summary:
         """Whether it is a count or an event."""
         return self.value_types.get(measure) in ("count", "event")
 
+    def is_share_of_totals(self, measure: str) -> bool:
+        return measure in self.ratios and self.value_types.get(measure) == "share"
+
+    def nominal_level(
+        self, manifest: Manifest, measure: str, estimator: str, scenario: str
+    ) -> float | None:
+        """The manifest's, unless that is a guess at a `level` that a user's estimator returned."""
+        definition = manifest.definitions["measures"].get(measure, {})
+        is_guess = definition.get("kind") == "coverage" and "level" not in definition
+        if is_guess and "level" in self.value_types:
+            for row in self.estimates:
+                if row.key == (scenario, estimator, "level") and 0 < row.estimate < 1:
+                    return round(row.estimate, 12)
+        return manifest.nominal_level(measure, estimator, scenario)
+
 
 class _Column(NamedTuple):
     """One measure's figures, with an entry for each cell."""
@@ -94,15 +119,32 @@ class _Tally:
         self.manifest, self.summary, self.labels = manifest, summary, manifest.labels(table)
         count = Cells(manifest, table).count
         self.moments: dict[str, Moments] = defaultdict(lambda: Moments(count))
+        asked = manifest.definitions["measures"] if table == "replications" else {}
+        self.companions = {name for label in asked for name in companions_of(label, asked[label])}
+        self.ratios = {label: RatioMoments(count) for label in self._having(COUNT)}
+        summary.ratios += self.ratios
+        self.infinite_shares = {label: RatioMoments(count) for label in self._having(INFINITE)}
         self.rows, self.errors, self.astray = np.zeros((3, count), np.int64)
         sigmas = np.array([truth.get("sigma") for truth in manifest.truth], float)  # NaN if unknown
         self.sigmas = sigmas.repeat(len(self.labels))
 
+    def _having(self, which: str) -> list[str]:
+        asked = self.manifest.definitions["measures"]
+        return [label for label in asked if companion(label, which) in self.companions]
+
     def add(self, window: Window) -> None:
         rows = window.rows
         for measure in window.measures:
-            self.moments[measure].add(window.matrix(measure))
+            if measure in self.companions:
+                continue
+            if measure in self.ratios:
+                self.ratios[measure].add(*window.totals_and_counts(measure))
+            else:
+                self.moments[measure].add(window.matrix(measure))
             self._note_value_type(measure, rows[measure])
+        for measure, shares in self.infinite_shares.items():
+            infinite = np.nan_to_num(window.matrix(companion(measure, INFINITE)))
+            shares.add(infinite, window.totals_and_counts(measure)[1])
         self.rows += self._by_cell(rows[CELL])
         self.errors += self._by_cell(rows[CELL][rows["error"].codes >= 0])
         if "sigma_hat" in rows:
@@ -117,7 +159,7 @@ class _Tally:
         """A share, or a measure of the user's, is an event for as long as it is only 0 or 1."""
         types, kind = self.summary.value_types, kind_of(measure, self.manifest.definitions)
         declared: ValueType = kind.value_type if kind else "number"
-        if kind and declared != "share":
+        if kind and (declared != "share" or measure in self.ratios):
             types[measure] = declared
         elif types.get(measure) != declared:
             is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all()
@@ -182,6 +224,13 @@ class _Tally:
                 kind = kind_of(name, self.manifest.definitions)
                 if kind and kind.shows_sd:
                     spreads[f"{name}_sd"] = _Column.of(moments.sd, moments.sd_mcse, moments.count)
+            elif ratio := self.ratios.get(name):
+                is_share = self.summary.is_share_of_totals(name)
+                columns[name] = _Column.of(ratio.mean, ratio.mcse(is_share), ratio.count)
+            shares = self.infinite_shares.get(name)
+            if shares and (shares.mean > 0).any():
+                column = _Column.of(shares.mean, shares.mcse(is_share=True), shares.count)
+                columns[infinite_share(name)] = column
         for name, values in pooled.items():
             jackknife = Moments(len(self.rows))
             jackknife.add(values)

@@ -7,7 +7,7 @@ import numpy as np
 
 from simstudy.analysis.bias import BiasSums, theta_of
 from simstudy.arrays import Floats, Ints
-from simstudy.core.result_names import POOLED
+from simstudy.core.result_names import COUNT, POOLED, TOTAL, companion
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import CELL, Cells, window_span, windows
@@ -34,6 +34,13 @@ class Window(NamedTuple):
         if measure in self.rows:
             values[self.places] = self.rows[measure]
         return values.reshape(self.shape)
+
+    def totals_and_counts(self, measure: str) -> tuple[Floats, Floats]:
+        """Of a measure over a set of columns. Any other is its own total, with a count of 1."""
+        if companion(measure, COUNT) in self.rows:
+            return self.matrix(companion(measure, TOTAL)), self.matrix(companion(measure, COUNT))
+        values = self.matrix(measure)
+        return values, np.where(np.isnan(values), np.nan, 1.0)
 
 
 def table_windows(

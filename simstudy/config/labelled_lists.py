@@ -9,6 +9,7 @@ from simstudy.config.specs import Spec, default_spec, pop_entry, read_specs
 from simstudy.core import limits, names
 from simstudy.core.component import Layout, Scope
 from simstudy.estimators.base import Estimator, Penalty
+from simstudy.measures.base import Measure
 from simstudy.usercode.code import reference_to
 
 _PARTS = ("refit", "inference")  # A built-in estimator's options that are components themselves
@@ -34,6 +35,13 @@ class Entry(NamedTuple):
 
     def applies_to(self, case: str | None) -> bool:
         return not self.cases or case in self.case_labels()
+
+    def companions(self) -> tuple[str, ...]:
+        """The further columns that a measure stores."""
+        kind = self.spec.builtin
+        if kind is None or not issubclass(kind, Measure):
+            return ()
+        return kind.companions({name: node.value for name, node in self.spec.options.items()})
 
     def rule(self, study_rule: Spec | None) -> Spec:
         """The estimator's penalty: its own, or else the study's, or else its default."""

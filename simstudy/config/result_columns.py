@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from simstudy.core.result_names import FIGURES, POOLED
+from simstudy.core.result_names import FIGURES, POOLED, companion
 from simstudy.measures.base import Diagnostic, Measure, Measurement
 
 STANDARD_MEASURES = {name: kind for name, kind in Measure.kinds.items() if kind.is_standard}
@@ -21,3 +21,9 @@ def kind_of(name: str, definitions: Mapping[str, Mapping[str, Any]]) -> type[Mea
         if name in definitions[key]:
             return family.kinds.get(definitions[key][name]["kind"])
     return STANDARD_MEASURES.get(name)
+
+
+def companions_of(label: str, definition: Mapping[str, Any]) -> list[str]:
+    """The names of a measure's further columns, from its definition in study.json."""
+    kind = Measure.kinds.get(definition["kind"], Measure)
+    return [companion(label, which) for which in kind.companions(definition)]

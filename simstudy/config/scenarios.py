@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,9 +15,11 @@ from simstudy.config.specs import Spec
 from simstudy.core import limits
 from simstudy.core.component import Component
 from simstudy.core.needs import in_words
+from simstudy.core.result_names import companion
 from simstudy.data.base import Process
 from simstudy.data.linear import LinearData
 from simstudy.measures.base import Diagnostic, Measure
+from simstudy.measures.companions import Companion
 from simstudy.usercode.plugin import Plugin, plain
 
 _STANDARD = {name: kind.model_construct() for name, kind in STANDARD_MEASURES.items()}
@@ -60,6 +62,24 @@ class Scenario:
         return (self.intercept, self.standardize, self.process.batch, *methods, *keys)
 
 
+def nominal_levels(scenarios: Sequence[Scenario]) -> dict[str, dict[str, Any]]:
+    """By measure and estimator: one level, or a list of each scenario's if they differ."""
+    levels: dict[str, dict[str, Any]] = {}
+    for label in scenarios[0].measures:
+        measures = [scenario.measures[label] for scenario in scenarios]
+        if all(one is None or type(one).nominal is Measure.nominal for one in measures):
+            continue
+        for place, method in enumerate(scenarios[0].methods):
+            found = [
+                measure.nominal(scenario.methods[place].estimator) if measure else None
+                for measure, scenario in zip(measures, scenarios, strict=True)
+            ]
+            if any(found):
+                is_constant = len(set(found)) == 1
+                levels.setdefault(label, {})[method.label] = found[0] if is_constant else found
+    return levels
+
+
 def working_bytes(n: int, p: int) -> int:
     """Roughly the memory that one data set needs: copies of X, Gram rows, and vectors."""
     return 8 * (3 * n * p + 2 * min(n, p) * p + 100 * (n + p))
@@ -81,7 +101,7 @@ class ScenarioBuilder:
         methods = tuple(
             self._method(entry, study_rule, point, case) for entry in self._lists["estimator"]
         )
-        measures = _STANDARD | self._measurements("measure", point, case)
+        measures = _STANDARD | self._with_companions(self._measurements("measure", point, case))
         diagnostics = self._measurements("diagnostic", point, case)
         needs = {need for one in measures.values() if one for need in one.requirements()}
         process = parts["data"].process(point, self._seed, needs)
@@ -127,6 +147,18 @@ class ScenarioBuilder:
                 with entry.spec.kind.blamed():
                     built[entry.label].refuse_open_parameters()
         return built
+
+    def _with_companions(self, measures: dict[str, Any]) -> dict[str, Any]:
+        """Each measure, and then the further columns that it stores."""
+        columns = {}
+        for entry in self._lists["measure"]:
+            columns[entry.label] = measure = measures[entry.label]
+            for which in entry.companions():
+                label = companion(entry.label, which)
+                if label in measures:
+                    entry.spec.kind.fail(f"this stores a column '{label}', which is a label too")
+                columns[label] = measure and Companion.model_construct(measure=measure, which=which)
+        return columns
 
     def _refuse_unmet_needs(
         self,

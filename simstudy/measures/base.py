@@ -1,5 +1,6 @@
 """What each measure and each diagnostic must provide."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from simstudy.core.component import Component
 from simstudy.core.needs import Need
 from simstudy.core.result_names import ValueType
 from simstudy.data.base import Process
+from simstudy.estimators.base import Estimator
 from simstudy.measures.trials import Outcome, Trial
 
 Values = Floats | Bools | Ints  # One per response; NaN where there is none
@@ -38,6 +40,18 @@ class Measure(Measurement):
 
     def compute(self, outcome: Outcome) -> Values:
         raise NotImplementedError
+
+    @classmethod
+    def companions(cls, options: Mapping[str, Any]) -> tuple[str, ...]:
+        """The further columns that it stores with these options; `result_names` lists them."""
+        return ()
+
+    def compute_companion(self, which: str, outcome: Outcome) -> Values:
+        raise NotImplementedError
+
+    def nominal(self, estimator: Estimator) -> float | None:
+        """What its mean should be for this estimator, or at most be, if anything is promised."""
+        return None
 
     def revision(self, process: Process, has_intercept: bool) -> int:
         """The revision in which its values for such fits last changed; 0 if they never have."""

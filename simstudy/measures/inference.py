@@ -1,104 +1,117 @@
-"""The estimate of one chosen coefficient, and its confidence interval after selection."""
+"""The estimates of chosen coefficients, and their confidence intervals."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from simstudy.arrays import Floats
-from simstudy.core.component import Layout
-from simstudy.core.errors import InputError
-from simstudy.core.names import ColumnRef
-from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
-from simstudy.estimators.inference.naive import errors_of_column, normal_limits
-from simstudy.measures.base import Measure, Values, where_defined
+from simstudy.arrays import Floats, Ints
+from simstudy.core.needs import Need
+from simstudy.core.result_names import INFINITE, LOWER, UPPER
+from simstudy.estimators.base import Estimator
+from simstudy.estimators.estimates import USUAL_LEVEL
+from simstudy.measures.base import Values, ratio, where_defined
+from simstudy.measures.coefficient_sets import SetMeasure, TargetMeasure
+from simstudy.measures.own_inference import Estimand, limits, standard_errors, true_values
 from simstudy.measures.trials import Outcome
 
 
-class _OfTarget(Measure):
-    needs = ("coef", "theta")
-    target: ColumnRef = 0
-
-    def check(self, layout: Layout) -> None:
-        layout.column("target", self.target)
-
-    def column(self, outcome: Outcome) -> int:
-        return outcome.trial.problem.columns.layout.column("target", self.target)
-
-    def error(self, outcome: Outcome) -> Floats:
-        column = self.column(outcome)
-        return outcome.coef[:, column] - outcome.sample.thetas[:, column]
+def _errors(outcome: Outcome, columns: Ints, of: Estimand | None) -> Floats:
+    return outcome.coef[:, columns] - true_values(outcome, columns, of)
 
 
-class TargetError(_OfTarget):
+class TargetError(TargetMeasure):
     """The estimate of the `target` coefficient minus its true value; the mean is its bias."""
 
     kind = "target_error"
     shows_sd = True
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.error(outcome)
+        return _errors(outcome, self.columns(outcome), "theta")[:, 0]
 
 
-class TargetSquaredError(_OfTarget):
+class TargetSquaredError(TargetMeasure):
     """The square of `target_error`."""
 
     kind = "target_squared_error"
     is_error = True
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.error(outcome) ** 2
+        return _errors(outcome, self.columns(outcome), "theta")[:, 0] ** 2
 
 
-class _Interval(_OfTarget):
-    level: float = Field(USUAL_LEVEL, gt=0, lt=1)
+class Studentised(TargetMeasure):
+    """The `target` coefficient's error over its standard error; N(0, 1) if all is well."""
 
-    def limits(self, outcome: Outcome) -> tuple[Floats, Floats]:
-        """The estimator's own, or else the estimate plus or minus a multiple of its error."""
-        column, estimates = self.column(outcome), outcome.estimates
-        own = estimates.intervals
-        if estimates.limits_at is not None:
-            lower, upper = estimates.limits_at(self.level)
-            return lower[:, column], upper[:, column]
-        if own.lower is not None and own.upper is not None:
-            self._refuse_another_level(estimates)
-            return own.lower[:, column], own.upper[:, column]
-        if own.se is not None:
-            errors = own.se[:, column]
-        else:
-            errors = outcome.shared(
-                ("se", column),
-                lambda: errors_of_column(outcome.trial.problem, estimates.sparse, column),
-            )
-        return normal_limits(outcome.coef[:, column], errors, self.level)
+    kind = "studentised"
+    heading = "Studentised estimate"
+    shows_sd = True
+    of: Estimand | None = None
 
-    def _refuse_another_level(self, estimates: Estimates) -> None:
-        """A user's estimator may return the `level` of its limits beside them."""
-        stated = estimates.extras.get("level", np.array([USUAL_LEVEL]))
-        others = stated[np.abs(stated - self.level) > 1e-9]
-        if len(others):
-            raise InputError(
-                f"`{self.kind}` asks for level {self.level:g}, but this estimator's `lower` and "
-                f"`upper` are at level {others[0]:g}; if they are not, return their `level` too"
-            )
+    def requirements(self) -> tuple[Need, ...]:
+        return ("coef", "f" if self.of == "projection" else "theta")
+
+    def compute(self, outcome: Outcome) -> Values:
+        columns = self.columns(outcome)
+        return ratio(_errors(outcome, columns, self.of), standard_errors(outcome, columns))[:, 0]
 
 
-class Coverage(_Interval):
-    """The interval for the `target` coefficient holds its true value."""
+class _OfIntervals(SetMeasure):
+    level: float | None = Field(None, gt=0, lt=1)  # By default, the estimator's
+
+
+class Coverage(_OfIntervals):
+    """The `target`'s interval holds the truth; or the share that do, `among` a set of columns."""
 
     kind = "coverage"
-    value_type = "event"
+    value_type = "share"
+    heading = "Coverage"
 
-    def compute(self, outcome: Outcome) -> Values:
-        (lower, upper), truth = self.limits(outcome), outcome.sample.thetas[:, self.column(outcome)]
-        return where_defined(
-            (lower <= truth) & (truth <= upper), ~np.isnan(lower) & ~np.isnan(upper)
-        )
+    @property
+    def needs_theta(self) -> bool:
+        return super().needs_theta or self.of != "projection"
+
+    @classmethod
+    def companions(cls, options: Mapping[str, Any]) -> tuple[str, ...]:
+        return super().companions(options) or (LOWER, UPPER)
+
+    def nominal(self, estimator: Estimator) -> float | None:
+        method = getattr(estimator, "inference_step", None) or estimator
+        return self.level or getattr(method, "level", USUAL_LEVEL)
+
+    def of_each(self, outcome: Outcome, columns: Ints) -> Floats:
+        lower, upper = self._limits_less_truth(outcome, columns)
+        return where_defined((lower <= 0) & (upper >= 0), ~np.isnan(lower) & ~np.isnan(upper))
+
+    def compute_companion(self, which: str, outcome: Outcome) -> Values:
+        if self.among:
+            return super().compute_companion(which, outcome)
+        lower, upper = self._limits_less_truth(outcome, self.columns(outcome))
+        return lower[:, 0] if which == LOWER else upper[:, 0]
+
+    def _limits_less_truth(self, outcome: Outcome, columns: Ints) -> tuple[Floats, Floats]:
+        def subtract() -> tuple[Floats, Floats]:
+            lower, upper = limits(outcome, columns, self.level)
+            truth = true_values(outcome, columns, self.of)
+            return lower - truth, upper - truth
+
+        return outcome.shared((self.key, "limits"), subtract)
 
 
-class IntervalLength(_Interval):
-    """The length of the interval for the `target` coefficient."""
+class IntervalLength(_OfIntervals):
+    """The length of the `target`'s interval; or the mean length `among` a set of columns."""
 
     kind = "interval_length"
+    heading = "Interval length"
 
-    def compute(self, outcome: Outcome) -> Values:
-        lower, upper = self.limits(outcome)
-        return upper - lower
+    @classmethod
+    def companions(cls, options: Mapping[str, Any]) -> tuple[str, ...]:
+        return (*super().companions(options), INFINITE)
+
+    def of_each(self, outcome: Outcome, columns: Ints) -> Floats:
+        lower, upper = limits(outcome, columns, self.level)
+        has_infinite_end = np.isinf(lower) | np.isinf(upper)
+        lengths = np.full(lower.shape, np.inf)
+        np.subtract(upper, lower, out=lengths, where=~has_infinite_end)
+        return where_defined(lengths, ~np.isnan(lower) & ~np.isnan(upper))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simstudy.estimators.base import Estimator
 from simstudy.measures.base import Measure, Values, ratio
 from simstudy.measures.trials import Outcome
 
@@ -59,6 +60,12 @@ class FalseDiscoveryProportion(_OfSelection):
     kind = "fdp"
     value_type = "share"
     heading = "False discovery rate"
+
+    def nominal(self, estimator: Estimator) -> float | None:
+        if getattr(estimator, "adjust", None) == "bh":
+            return getattr(estimator, "alpha", None)
+        rate = estimator.options().get("fdr")
+        return rate if isinstance(rate, float) else None
 
     def compute(self, outcome: Outcome) -> Values:
         return outcome.selection.wrong / np.maximum(outcome.selection.size, 1)

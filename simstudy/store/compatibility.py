@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from simstudy.core.result_names import possible_companions
 from simstudy.store.folder import TABLES, Folder
-from simstudy.store.manifest import Manifest
+from simstudy.store.manifest import LEVEL_OF_FORMAT_1, Manifest
 
 
 class Conflict(NamedTuple):
@@ -32,7 +33,7 @@ def conflicts(old: Manifest, new: Manifest) -> Iterator[Conflict]:
     before = old.definitions | {"measures": old.late_measures | old.definitions["measures"]}
     after = json.loads(json.dumps(new.definitions))
     if old.first_format == 1:
-        before = _with_wider_hashes(before, after)
+        before = _with_stated_levels(_with_wider_hashes(before, after), after)
     for name in before["data"].keys() & after["data"].keys():
         if before["data"][name] != after["data"][name]:
             yield Conflict(f"the file or code of {name} has changed")
@@ -57,6 +58,17 @@ def _with_wider_hashes(before: dict[str, Any], after: dict[str, Any]) -> dict[st
             if "code" in definition:
                 definition["code"] = after[kind].get(label, {}).get("code", {}) | definition["code"]
     return widened
+
+
+def _with_stated_levels(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 left a measure's `level` out of its definition when that was the usual one."""
+    measures = {}
+    for label, definition in before["measures"].items():
+        is_usual = after["measures"].get(label, {}).get("level") == LEVEL_OF_FORMAT_1
+        is_of_intervals = definition["kind"] in ("coverage", "interval_length")
+        stated = {"level": LEVEL_OF_FORMAT_1} if is_usual and is_of_intervals else {}
+        measures[label] = stated | definition
+    return before | {"measures": measures}
 
 
 def _diagnostics_difference(before: dict[str, Any], after: dict[str, Any]) -> str:
@@ -96,6 +108,18 @@ def without_unused(manifest: Manifest, used: set[str]) -> Manifest:
     return replace(manifest, definitions=definitions, tables=tables, late_measures=late)
 
 
+def _combined_tables(old: Manifest, new: Manifest) -> dict[str, list[str]]:
+    """The stored columns, but with the companions that the new run's measures have."""
+    tables = new.tables | old.tables
+    if "replications" in new.tables:
+        companions = set(possible_companions(new.definitions["measures"]))
+        asked, stored = new.tables["replications"], tables["replications"]
+        kept = [name for name in stored if name in asked or name not in companions]
+        added = [name for name in asked if name in companions and name not in stored]
+        tables["replications"] = kept + added
+    return tables
+
+
 def combined(old: Manifest, new: Manifest) -> Manifest:
     """The new run's manifest, still answering for what earlier runs stored."""
     definitions = dict(new.definitions)
@@ -112,7 +136,7 @@ def combined(old: Manifest, new: Manifest) -> Manifest:
     return replace(
         new,
         definitions=definitions,
-        tables=new.tables | old.tables,
+        tables=_combined_tables(old, new),
         earlier=[row for name, row in earlier.items() if name not in current],
         shards=sorted({*old.shards, *new.shards}),
         late_measures={label: measures[label] for label in sorted(late)},

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from simstudy.core.errors import InputError
-from simstudy.core.result_names import ValueType
+from simstudy.core.result_names import ValueType, possible_companions
 
 FORMAT = 2
+LEVEL_OF_FORMAT_1 = 0.95  # Of a measure whose definition states none
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Manifest:
     column_types: dict[str, ValueType] = field(default_factory=dict)  # The others are floats.
     # The definitions of the measures that were added or left out after some rows were made
     late_measures: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # What was passed from Python, and whether its module and name find it again. None in format 1.
+    objects: dict[str, bool] | None = None
+    nominal: dict[str, dict[str, Any]] = field(default_factory=dict)  # See `nominal_level`.
     first_format: int = FORMAT  # Of the oldest part that the folder may hold
     format: int = FORMAT  # Of the study.json that this was read from
 
@@ -83,7 +87,20 @@ class Manifest:
     @property
     def hidden_columns(self) -> list[str]:
         """The measures that are stored, but that the latest run did not ask for."""
-        return [label for label in self.late_measures if label not in self.definitions["measures"]]
+        hidden = [
+            label for label in self.late_measures if label not in self.definitions["measures"]
+        ]
+        return hidden + possible_companions(hidden)
+
+    def with_companions(self, measures: list[str]) -> list[str]:
+        """These measures, and the further columns that they store."""
+        stored = self.tables.get("replications", ())
+        return measures + [name for name in possible_companions(measures) if name in stored]
+
+    def nominal_level(self, measure: str, estimator: str, scenario: str) -> float | None:
+        """What the measure's mean should be, or at most be, if the estimator promises anything."""
+        level = self.nominal.get(measure, {}).get(estimator)
+        return level[self.ids.index(scenario)] if isinstance(level, list) else level
 
     @property
     def current_tables(self) -> list[str]:
@@ -115,6 +132,7 @@ class Manifest:
                 )
             if entries["format"] == 1:
                 entries = _from_format_1(entries)
+            entries = {"objects": None, "nominal": {}} | entries
             return Manifest(**{item.name: entries[item.name] for item in fields(Manifest)})
         except InputError:
             raise
@@ -136,11 +154,18 @@ def _from_format_1(entries: dict[str, Any]) -> dict[str, Any]:
                 rules[label] = dict.fromkeys(options) | rules[label] | {"penalty": own["kind"]}
     types = dict.fromkeys(["selected", "true_positives", "false_positives"], "count")
     types["exact_support"] = "event"
+    nominal = {
+        label: dict.fromkeys(entries["estimators"], definition.get("level", LEVEL_OF_FORMAT_1))
+        for label, definition in entries["definitions"]["measures"].items()
+        if definition["kind"] == "coverage" and not isinstance(definition.get("level"), str)
+    }
     return entries | {
+        "nominal": nominal,
         "revisions": {},
         "rules": rules,
         "column_types": types,
         "late_measures": {},
+        "objects": None,
         "first_format": 1,
     }
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simstudy.arrays import Bools, Sparse
-from simstudy.core.result_names import ValueType
+from simstudy.core.result_names import INFINITE, LOWER, TOTAL, UPPER, ValueType, companion
 from simstudy.store.rows import LISTS, TEXT, Labels, Rows, length
 from simstudy.store.stamps import Stamp
 
@@ -67,6 +67,14 @@ def _has_list(rows: Rows, name: str) -> Bools:
     return valid & ~np.isnan(rows["offset"]) if name == "coef" and "offset" in rows else valid
 
 
+def _has_value(rows: Rows, name: str) -> Bools:
+    """Infinity is a value only of an interval's limits and of a measure that counts it."""
+    measure, _, which = name.rpartition(".")
+    is_limit = which in (LOWER, UPPER) and measure in rows
+    counter = companion(measure if which == TOTAL else name, INFINITE)
+    return ~np.isnan(rows[name]) if is_limit or counter in rows else np.isfinite(rows[name])
+
+
 def to_arrow(rows: Rows, types: ColumnTypes) -> Any:
     """A column of numbers with no entry in `types` holds floats."""
     arrays = {}
@@ -81,7 +89,7 @@ def to_arrow(rows: Rows, types: ColumnTypes) -> Any:
             arrays[name] = _lists(column.indptr, _primitive(pa.float64(), column.coef), valid)
         else:
             kind = pa.int32() if name == "replication" else _ARROW_TYPES[types.get(name, "number")]
-            arrays[name] = _primitive(kind, column, np.isfinite(column))
+            arrays[name] = _primitive(kind, column, _has_value(rows, name))
     return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from simstudy.core.result_names import possible_companions
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
@@ -16,6 +17,8 @@ def delete_for_redo(folder: Folder, manifest: Manifest, labels: Sequence[str]) -
         is_deleted = part.rows["estimator"].where(lambda label: label in labels)
         if is_deleted.any() or measures:
             rows = dict(select(part.rows, ~is_deleted))
+            for name in possible_companions(measures):
+                rows.pop(name, None)
             rows |= {label: null_column(label, length(rows)) for label in measures}
             stamp = stamp_or_implied(part.stamp, manifest).without(labels)
             folder.rewrite(part._replace(rows=rows, stamp=stamp), manifest.column_types)

@@ -63,9 +63,10 @@ def with_measures(stamp: Stamp, manifest: Manifest) -> Stamp:
 
 
 def measures_lacking(stamp: Stamp | None, manifest: Manifest) -> list[str]:
-    """Those that the latest run asks for, and that a part's rows were made without."""
+    """The columns of those that the latest run asks for, and a part's rows were made without."""
     digests = stamp_or_implied(stamp, manifest).digests
-    return [label for label in manifest.definitions["measures"] if _measure(label) not in digests]
+    asked = manifest.definitions["measures"]
+    return manifest.with_companions([label for label in asked if _measure(label) not in digests])
 
 
 def _measure(label: str) -> str:

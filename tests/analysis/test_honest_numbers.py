@@ -43,7 +43,7 @@ def test_an_unbiased_method_shows_no_bias_by_default(study):
 
 def test_values_left_out_are_counted_wherever_the_mean_is_shown(study):
     def sometimes(X, y):
-        return {"coef": X[0], "se": np.full(30, np.inf if y[0] > 1 else 1 + y[0] ** 2)}
+        return {"coef": X[0], "se": np.full(30, np.nan if y[0] > 1 else 1 + y[0] ** 2)}
 
     shown = {"measures": ["interval_length"]}
     figures = [{"name": "curves", **shown}, {"name": "table", "kind": "table", **shown}]

@@ -174,6 +174,10 @@ class ScenarioBuilder:
                     entry.spec.kind.fail(
                         f"{method.label} needs {in_words(need)}, which the data do not give"
                     )
+            if method.is_run:
+                with entry.spec.kind.blamed():
+                    intercept = point.value("intercept")
+                    method.estimator.check_design(process.row_law, point.layout, intercept)
         if "design" in point.specs and "covariance" not in process.offers:
             for entry in self._lists["diagnostic"]:
                 if diagnostics[entry.label] and "covariance" in diagnostics[entry.label].needs:

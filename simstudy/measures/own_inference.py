@@ -77,7 +77,7 @@ def rejections(outcome: Outcome, columns: Ints, alpha: float | None) -> Floats:
     pvalue, is_selected = estimates.intervals.pvalue, outcome.is_selected[:, columns]
     if pvalue is not None:
         pvalue = pvalue[:, columns]
-        is_adjusted = getattr(estimates, "is_adjusted", False) and alpha is None
+        is_adjusted = estimates.is_adjusted and alpha is None
         is_rejected = is_selected if is_adjusted else pvalue <= (alpha or USUAL_ALPHA)
         return np.where(np.isnan(pvalue), np.nan, is_rejected)
     if estimates.selected is not None and not has_own_inference(estimates):

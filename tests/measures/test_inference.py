@@ -71,7 +71,7 @@ def test_differences_and_claims_pair_the_ratios(study):
         {"kind": marginal, "label": "narrow", "width": 0.5},
     ]
     claims = [
-        {"says": "means", "measure": "coverage", "estimator": "wide", "above": "narrow"},
+        {"says": "means", "measure": "coverage", "estimator": "wide", "less_than": "narrow"},
         {"says": "level", "measure": "coverage", "estimator": "narrow", "less_than": 0.9},
         {"says": "mixed", "measure": "coverage", "estimator": "narrow", "less_than": {"measure": "rms(selected)"}},
     ]  # fmt: skip
@@ -138,13 +138,15 @@ def test_the_projection_is_the_fit_of_f_on_the_selected_columns(study):
 def unbounded(X, y):
     upper = np.abs(X[0])
     upper[0] = np.inf if y[0] > 1 else upper[0]
-    return {"coef": 0 * upper, "lower": 0 * upper, "upper": upper}
+    return {"coef": np.zeros(8), "lower": np.zeros(8), "upper": upper}
 
 
 @pytest.mark.parametrize(("where", "intervals"), [({"target": 0}, 1), ({"among": "all"}, 8)])
 def test_infinite_intervals_are_counted(study, where, intervals):
     measures = [{"kind": kind, **where} for kind in ("interval_length", "coverage")]
-    claims = [{"says": "short", "measure": "interval_length", "estimator": "unbounded", "less_than": 9}]
+    claims = [
+        {"says": "short", "measure": "interval_length", "estimator": "unbounded", "less_than": 9}
+    ]
     estimators = [{"kind": unbounded, "label": "unbounded"}, "ols"]
     results = study(
         **SMALL, estimators=estimators, measures=measures, claims=claims, replications=40

@@ -17,6 +17,7 @@ from simstudy.data.designs import Design
 from simstudy.data.linear_samples import LinearPopulation
 from simstudy.data.models import Model
 from simstudy.data.noise import Noise
+from simstudy.data.row_laws import row_law_of
 from simstudy.usercode.plugin import Plugin
 
 _ALWAYS_OFFERED: frozenset[Need] = frozenset(
@@ -125,6 +126,7 @@ def linear_process(
         noise_sd=None if sigma_varies else sigma * noise.moments()[1],
         notes=notes,
         digests=digests or {},
+        row_law=row_law_of(design, scenario),
         parts=parts,
         snr=snr if sigma_varies else None,
         means=means,

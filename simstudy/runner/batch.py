@@ -128,6 +128,7 @@ class Batch:
             signals=sample.signals,
             validation=lambda: sample.validation()[:2],
             explain=explain,
+            row_law=self._first.process.row_law,
         )
         return Trial(sample, Problem(columns, sample.Y, sample.factors), context, self._lasting)
 

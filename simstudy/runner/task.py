@@ -98,9 +98,14 @@ def compute(
 
 
 def run_task(task: Task, beacon: Beacon | None = None) -> TaskResult:
+    from numba.core import event
+
     started, beacon = time.perf_counter(), Beacon() if beacon is None else beacon
     one_thread()  # Never undone, since a Dask worker's other tasks may be running beside this one
-    result = _result(task, *compute(task, beacon), started)
+    compiling: list[float] = []  # Compiling or loading kernels says nothing about the task's speed.
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        records, done = compute(task, beacon)
+    result = _result(task, records, done, started + sum(compiling))
     beacon.is_busy = False
     return result
 

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 from simstudy.arrays import Floats
-from simstudy.core.errors import InputError, SimstudyError
+from simstudy.core.component import Layout
+from simstudy.core.errors import InputError, OptionError, SimstudyError
 from simstudy.core.needs import Need
 from simstudy.core.streams import Stream
-from simstudy.estimators.base import Choice, Estimator, Penalty
+from simstudy.estimators.base import Choice, EstimatorWithPvalues, Penalty
 from simstudy.estimators.estimates import Estimates, Predict
 from simstudy.estimators.own.linear_form import linear_form
 from simstudy.estimators.own.results import UserFit, checked_fit, stacked
@@ -22,13 +23,18 @@ _LASSO = Lasso.model_construct()
 _WITH_A_LINK = ("PoissonRegressor", "GammaRegressor", "TweedieRegressor")
 
 
-class UserEstimator(Plugin, Estimator):
+class UserEstimator(Plugin, EstimatorWithPvalues):
     supplied = ("rng", "lam", "sigma_hat", "validation", "random_state")
     positional = 2
 
     @property
     def uses_penalty(self) -> bool:
         return "lam" in self.wanted or "sigma_hat" in self.wanted
+
+    def check(self, layout: Layout) -> None:
+        if self.adjust and "alpha" in self.code.arguments:
+            reason = f"could be for `adjust` or for {self.name}; rename the code's parameter"
+            raise OptionError("alpha", reason)
 
     def needs(self, penalty: Penalty) -> tuple[Need, ...]:
         own: tuple[Need, ...] = ("validation",) if "validation" in self.wanted else ()
@@ -53,7 +59,7 @@ class UserEstimator(Plugin, Estimator):
                 fits[row] = self._fit_one(problem, row, choice, context)
             except Exception as error:
                 errors[row] = context.explain(error)
-        return stacked(fits, errors, problem.p)
+        return self.adjusted(stacked(fits, errors, problem.p))
 
     def _fit_one(
         self, problem: Problem, row: int, choice: Choice | None, context: Context

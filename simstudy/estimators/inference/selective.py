@@ -13,7 +13,7 @@ from simstudy.estimators.estimates import Estimates, Promise
 from simstudy.estimators.inference import truncated_normal
 from simstudy.estimators.inference.base import Inference
 from simstudy.estimators.inference.naive import covariance_root
-from simstudy.estimators.inference.noise_level import estimated_sigmas
+from simstudy.estimators.inference.noise_level import sigmas_from_all_columns, sigmas_from_lassos
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.selectors.lasso import Lasso
 
@@ -59,10 +59,12 @@ class Selective(Inference):
         assert isinstance(estimator, Selector)
         sigmas = self.known_sigmas(context)
         estimates = estimator.point_estimates(problem, penalty, context)
-        if sigmas is None:
-            sigmas = estimated_sigmas(problem, context)
-        lassos = estimator.choose(problem, penalty, context).fits.sparse
-        found = truncations(problem, lassos, estimator.weights(problem)[0])
+        lassos = estimator.choose(problem, penalty, context).fits
+        if sigmas is None and problem.n > 2 * problem.p:
+            sigmas = sigmas_from_all_columns(problem, context)
+        elif sigmas is None:
+            sigmas = sigmas_from_lassos(problem, lassos, context)
+        found = truncations(problem, lassos.sparse, estimator.weights(problem)[0])
         estimates = replace(
             estimates, sigma_hat=sigmas, promise=Promise("projection", None, self._caveat(penalty))
         )

@@ -61,10 +61,12 @@ def test_contract(family, kind):
     assert pickle.loads(pickle.dumps(scenario)).batch == scenario.batch
 
 
-NEEDS_UNIQUE_OLS = {"garrote"}
+NEEDS_INDEPENDENT_COLUMNS = {"garrote", "knockoffs"}
 
 
-@pytest.mark.parametrize("kind", sorted(set(FAMILIES["estimator"].kinds) - NEEDS_UNIQUE_OLS))
+@pytest.mark.parametrize(
+    "kind", sorted(set(FAMILIES["estimator"].kinds) - NEEDS_INDEPENDENT_COLUMNS)
+)
 @pytest.mark.parametrize("rule", ["default", "bic", "gcv"])
 def test_estimators_survive_awkward_data(study, kind, rule):
     """Wide, with a copied column, no signal or no noise."""
@@ -91,11 +93,14 @@ RULES = {
 # The power of y's unit that lambda has, where it is not 1.
 POWERS = {"sqrt_lasso": 0, "ridge": 0, "forward_stepwise": 2, "best_subset": 2, "garrote": 2}
 RANDOM_RULES = ("simulated", "cv")
+DRAW_ROWS = ("stability_selection", "split_intervals")
 # Options that make another method of a kind
 VARIANTS = {
     "rescaled_net": ("elastic_net", {"rescale": True}),
     "rescaled_net_with_one_ridge": ("elastic_net", {"rescale": True, "ridge": 0.5}),
     "naive_intervals": ("post_lasso", {"inference": "naive"}),
+    "split_intervals": ("post_lasso", {"inference": "split"}),
+    "selective_intervals": ("post_lasso", {"inference": "selective"}),
 }
 
 
@@ -108,6 +113,8 @@ def built(kind, rule, y_unit=1.0):
     kind, own = VARIANTS.get(kind, (kind, {}))
     if kind == "relaxed_lasso" and "grid" not in options:
         own = {"mix": 0.5}
+    if kind == "knockoffs":  # The default selects ten columns or none.
+        own = {"fdr": 0.5, "plus": False}
     estimator = FAMILIES["estimator"].kinds[kind].build(own)
     return estimator, FAMILIES["penalty"].kinds[rule].build(options)
 
@@ -122,7 +129,7 @@ METHODS = [
     for kind in [*FAMILIES["estimator"].kinds, *VARIANTS]
     for rule in FAMILIES["penalty"].kinds
     for p in (14, 50)
-    if takes(kind, rule) and not (kind in NEEDS_UNIQUE_OLS and p == 50)
+    if takes(kind, rule) and not (kind in NEEDS_INDEPENDENT_COLUMNS and p == 50)
 ]
 
 
@@ -152,8 +159,9 @@ def refitted(kind, rule, p, y_unit=1.0, y_shift=0.0, units=1.0, shifts=0.0, orde
     found = estimator.fit(Problem(Columns(seen, True, True), responses), penalty, context)
     coef = found.sparse.to_dense(p)
     fitted = (coef @ columns + found.offset[:, None] - y_shift) / y_unit
-    se = np.zeros(p) if found.intervals.se is None else found.intervals.se * units / y_unit
-    return coef * units / y_unit, fitted, found.sigma_hat / y_unit, se, list(found.errors)
+    se, lower, _, pvalue = (np.zeros(p) if part is None else part for part in found.intervals)
+    intervals = se * units / y_unit, lower * units / y_unit, pvalue
+    return coef * units / y_unit, fitted, found.sigma_hat / y_unit, *intervals, list(found.errors)
 
 
 @pytest.mark.parametrize(("kind", "rule", "p"), METHODS)
@@ -165,7 +173,7 @@ def test_a_fit_ignores_units_origins_and_the_order_of_rows(kind, rule, p):
         "y's origin": {"y_shift": 1e6},
         "columns' origins": {"shifts": np.resize([1e6, -50, 0], p)},
     }
-    if rule not in RANDOM_RULES:
+    if rule not in RANDOM_RULES and kind not in DRAW_ROWS:
         changes["order"] = {"order": np.random.default_rng(0).permutation(40)}
     expected = refitted(kind, rule, p)
     assert expected[0][0].any()

@@ -1,6 +1,7 @@
 """The estimators on data of one's own."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -19,7 +20,7 @@ from simstudy.core.errors import InputError, SimstudyError
 from simstudy.core.memo import Memo
 from simstudy.core.streams import streams_for
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.estimates import Predict
+from simstudy.estimators.estimates import Estimates, Predict
 from simstudy.estimators.fits import Jobs, report
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.solvers.active_set import solve_lasso
@@ -45,8 +46,17 @@ class Fit:
     sigma_hat : float
         The estimate of the noise's standard deviation.
     se, lower, upper, pvalue : ndarray of shape (p,) or None
-        Standard errors, confidence limits and p-values, where the estimator gives any. NaN for
-        the other columns.
+        Standard errors, confidence limits and two-sided p-values, with NaN where the method says
+        nothing. None if it gives none of the four. `adjust` leaves the p-values as they are.
+    level : float or None
+        The confidence level of `lower` and `upper`.
+    intervals_for : {"theta", "projection"} or None
+        What the intervals are to cover: the true coefficients, or those of the true mean's
+        least-squares fit on the selected columns, over `rows`.
+    rows : ndarray of bool or None
+        Marks the rows that gave `coef` and its intervals, if not all did, as with `split`.
+    caveat : str or None
+        Why the intervals may not cover at their level, even if the noise is normal.
     selected : ndarray of bool or None
         The estimator's own selection, if that is not just its non-zero coefficients.
     columns : tuple of str or None
@@ -54,6 +64,8 @@ class Fit:
     unproven : bool or None
         For `best_subset`, whether a search ended without proving its subsets best, so that a
         larger `max_nodes` might change the fit. None for estimators that make no such search.
+    ridge : float or None
+        The ridge weight that a rule chose for `elastic_net`.
     support : ndarray of int
         The positions of the selected columns.
 
@@ -79,6 +91,11 @@ class Fit:
     selected: Bools | None = None
     predictor: Predict | None = field(default=None, repr=False)
     unproven: bool | None = None
+    ridge: float | None = None
+    level: float | None = None
+    intervals_for: str | None = None
+    rows: Bools | None = field(default=None, repr=False)
+    caveat: str | None = None
 
     @property
     def support(self) -> Ints:
@@ -170,11 +187,13 @@ def fit(
         Whether the penalty applies to columns scaled to mean square 1. The coefficients are on
         the columns' own scale either way.
     sigma : float, optional
-        The noise's standard deviation, for rules with `sigma: known`.
+        The noise's standard deviation, for a rule, an inference or an estimator that has the
+        option `sigma: known`. Without that option, it is not used.
     seed : int, default 0
-        Drives simulated quantiles and the folds of cross-validation.
+        Drives simulated quantiles, the folds of cross-validation and other random splits.
     **options
         The estimator's options. `keep` and `target` take column names, or positions from 0.
+        `inference` asks for intervals, at `level` (0.95), and `adjust` selects by their p-values.
 
     Returns
     -------
@@ -194,6 +213,9 @@ def fit(
     >>> fit = simstudy.fit(X, y, "post_lasso")
     >>> fit.coef[:3].round().tolist()
     [3.0, -2.0, 0.0]
+    >>> fit = simstudy.fit(X, y, "post_lasso", inference="selective")
+    >>> bool(fit.lower[0] < 3 < fit.upper[0]), fit.intervals_for
+    (True, 'projection')
     """
     entry = dict(estimator) if isinstance(estimator, Mapping) else {"kind": estimator}
     entry |= options
@@ -284,21 +306,19 @@ def _on_grid(problem: Problem, lams: Floats) -> tuple[Floats, Sparse]:
 def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int) -> Fit:
     if (size := problem.scales.item()) and not 1e-140 < size < 1e140:
         raise InputError(f"the response is of size {size:.0e}, too extreme to square; rescale it")
-    context = Context(streams_for(seed), sigmas=None if sigma is None else np.array([float(sigma)]))
+    context = Context(streams_for(seed), sigmas=None if sigma is None else _noise_level(sigma))
     estimates = method.estimator.fit(problem, method.penalty, context)
     if estimates.errors:
         raise SimstudyError(f"{method.label}: {estimates.errors[0]}")
-    own: dict[str, Any] = {
-        name: values[0]
-        for name, values in estimates.intervals._asdict().items()
-        if values is not None
-    }
+    own = _inference_of(estimates, problem.p)
     coef = np.full(problem.p, np.nan) if "coef" in estimates.lacks else np.zeros(problem.p)
     coef.put(estimates.sparse.support, estimates.sparse.coef)
     if estimates.selected is not None:
         own["selected"] = estimates.selected.to_dense(problem.p)[0] != 0
     if "unproven" in estimates.extras:
         own["unproven"] = bool(estimates.extras["unproven"][0])
+    if "ridge" in estimates.extras:
+        own["ridge"] = float(estimates.extras["ridge"][0])
     return Fit(
         method.label,
         coef,
@@ -309,6 +329,39 @@ def fit_method(problem: Problem, method: Method, sigma: float | None, seed: int)
         predictor=estimates.predictors.get(0),
         **own,
     )
+
+
+def _noise_level(sigma: Any) -> Floats:
+    if isinstance(sigma, str) and sigma in ("known", "estimated"):
+        raise InputError(
+            "`sigma` here is the noise level, a number; the option goes with its kind, as in "
+            f'{{"kind": "selective", "sigma": "{sigma}"}}'
+        )
+    try:
+        level = float(sigma)
+    except (TypeError, ValueError):
+        level = math.nan
+    if not 0 <= level < math.inf:
+        raise InputError(f"sigma must be a finite number, 0 or more, not {sigma!r}")
+    return np.array([level])
+
+
+def _inference_of(estimates: Estimates, p: int) -> dict[str, Any]:
+    """The fields of `Fit` that describe intervals, for an estimator that gives any."""
+    if all(values is None for values in estimates.intervals):
+        return {}
+    fields: dict[str, Any] = {
+        name: np.full(p, np.nan) if values is None else values[0]
+        for name, values in estimates.intervals._asdict().items()
+    }
+    stated = estimates.extras.get("level")  # By a user's estimator
+    promise = estimates.promise
+    return fields | {
+        "level": estimates.level if stated is None else float(stated[0]),
+        "intervals_for": promise.of,
+        "rows": promise.rows,
+        "caveat": promise.caveat,
+    }
 
 
 class _Posed:

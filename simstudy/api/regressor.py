@@ -36,7 +36,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  # scikit-
     sigma : float, optional
         The noise's standard deviation, for `sigma: known`.
     seed : int, default 0
-        Drives simulated quantiles and the folds of cross-validation.
+        Drives simulated quantiles, the folds of cross-validation and other random splits.
     **options
         The estimator's options, as for `simstudy.fit`. They are parameters like the others, so
         `set_params` and searches can set them. `fit` checks them.

@@ -36,6 +36,8 @@ def fit(
     Examples:
       simstudy fit prostate.csv --response lpsa --set penalty=plugin
       simstudy fit growth.csv --response Outcome --estimator post_double_selection --set target=gdp
+      simstudy fit prostate.csv --response lpsa --set inference=selective
+      simstudy fit prostate.csv --response lpsa --estimator debiased_lasso --set adjust=holm
       simstudy fit survey.xlsx --response wage --set sheet=2020 --set missing=drop
 
     To say how the table is read, --set takes separator, decimal, header, row_names, sheet,
@@ -47,3 +49,8 @@ def fit(
     fitted = fit_table(file, response, estimator or (), drop or (), changes or ())
     say(*(f"{file}: {note}" for note in fitted.notes))
     printing.fits(fitted, style)
+    for note in fitted.interval_notes():
+        if style == "table":
+            print(note)
+        else:
+            say(note)

@@ -16,6 +16,7 @@ from simstudy.core.errors import InputError
 from simstudy.data.tables.options import TableOptions
 
 _DEFAULT_ESTIMATORS = ("lasso", "post_lasso", "post_fit_lasso", "post_t_lasso")
+_DEFAULT_WITH_INFERENCE = ("post_lasso",)  # The one that every kind of inference suits
 
 
 class FitSettings(TableOptions):
@@ -70,14 +71,26 @@ def fit_settings(
         elif found := names.match(key, FitSettings.model_fields):
             own[found] = value
         else:
-            options[key.removeprefix("estimator.")] = value
+            _set_option(options, key.removeprefix("estimator."), value)
     with Node(None, "--set").blamed(own):
         settings = FitSettings.build({key: node.unwrapped() for key, node in own.items()})
-    estimator_nodes = _estimator_nodes(estimators or _DEFAULT_ESTIMATORS, options)
+    defaults = _DEFAULT_WITH_INFERENCE if names.match("inference", options) else _DEFAULT_ESTIMATORS
+    estimator_nodes = _estimator_nodes(estimators or defaults, options)
     rules = Settings.read(penalty, "--set").components["penalty"] if penalty else []
     if len(rules) > 1:
         raise InputError("--set penalty: give one rule")
     return settings, read_entries("estimator", estimator_nodes, None), next(iter(rules), None)
+
+
+def _set_option(options: dict[str, Node], key: str, value: Node) -> None:
+    """A key such as `inference.sigma` sets an option of what an earlier `--set` named."""
+    outer, _, inner = key.partition(".")
+    if not inner:
+        options[key] = value
+    elif outer in options:
+        options[outer] = value.holding(options[outer].entries() | {inner: value})
+    else:
+        value.fail(f"name its kind first, with --set {outer}=KIND")
 
 
 def _estimator_nodes(texts: Sequence[str], options: dict[str, Node]) -> Node:

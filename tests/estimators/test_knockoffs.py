@@ -44,31 +44,17 @@ def joint(G):
 
 @pytest.mark.parametrize("intercept", [True, False])
 def test_fixed_x_knockoffs_meet_the_identities(intercept):
+    """Their products with the n unit vectors are their rows. So this holds for every seed."""
     X, y = plain.problem(0, 27, 13)
-    Z, centred, _ = plain.prepared(X, y, intercept)
-    pairs = pair_up(posed(X, y, intercept), context_for(X))
-    columns, (scores,), _ = in_order(pairs)
-    wanted = joint(Z.T @ Z / 27)
-    assert_allclose(columns.T @ columns / 26, wanted, atol=1e-12)
-    assert_allclose(scores[:13], Z.T @ centred)
-    # With the intercept, these 26 columns span all that is left of the 27 rows.
-    explained = scores @ np.linalg.solve(27 * wanted, scores) / (centred @ centred)
-    assert explained == pytest.approx(1) if intercept else 0.5 < explained < 1 - 1e-6
-
-
-def test_fixed_x_scores_have_the_law_that_real_knockoffs_give():
-    X, _ = plain.problem(1, 14, 4)
-    Z, theta = plain.prepared(X, X[:, 0])[0], np.array([1.0, -0.5, 0, 0])
-    rng, gram, draws = np.random.default_rng(0), 14 * joint(Z.T @ Z / 14), 1500
-    scores = np.array(
-        [
-            in_order(pair_up(posed(X, Z @ theta + rng.normal(size=14)), context_for(X, seed)))[1][0]
-            for seed in range(draws)
-        ]
-    )
-    standard = np.linalg.solve(np.linalg.cholesky(gram), (scores - gram[:, :4] @ theta).T)
-    assert np.abs(standard.mean(axis=1)).max() < 4 / draws**0.5
-    assert_allclose(np.cov(standard), np.eye(8), atol=4 * (2 / draws) ** 0.5)
+    Z = plain.prepared(X, y, intercept)[0]
+    pairs = pair_up(posed(X, np.vstack([np.eye(27), y]), intercept), context_for(X))
+    stand_ins, scores, _ = in_order(pairs)
+    both, wanted = scores[:27], joint(Z.T @ Z / 27)
+    assert_allclose(both[:, :13], Z, atol=1e-12)
+    assert_allclose(both.T @ both / 27, wanted, atol=1e-9)
+    assert_allclose(stand_ins.T @ stand_ins / 26, wanted, atol=1e-12)
+    assert_allclose(scores[27], y @ both)
+    assert np.allclose(both.sum(axis=0), 0) == intercept
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ from simstudy.estimators.solvers.workspace import Workspace, new_workspace
 if TYPE_CHECKING:
     from simstudy.kernels.gram import Gram
 
+_GUARD = 1e-14  # With n = 2p + 1, rounding could leave the random directions with no Cholesky root.
+
 
 class Pairs(NamedTuple):
     """A lasso on 2 `size` columns, in which pair j has the places j and `size` + j.
@@ -52,39 +54,37 @@ class Pairs(NamedTuple):
 
 
 def fixed_x_pairs(problem: Problem, streams: Streams) -> Pairs:
-    """Barber and Candès's knockoffs, with their part outside the span of X chosen at random.
+    """Barber and Candès's knockoffs, slopes Z + spread U, where U is orthogonal to the columns.
 
-    The lasso sees only the products among the pairs and with y. So the n rows of the knockoffs are
-    never formed: everything is written in 2p coordinates of the space that the pairs span.
+    The lasso sees only the products among the pairs and with y. So the knockoffs themselves are
+    never formed.
     """
     columns, n = problem.columns, problem.n
     originals = np.flatnonzero(columns.scales)
-    Z, count = columns.Z[originals], len(originals)
+    Z, count = columns.Z[originals, :n], len(originals)
     G = Z @ Z.T / n
-    s, is_swapped = separation(G), _coins(streams, count)
-    gram = _gram_of_pairs(G, s)
-    coordinates = gram.columns[: 2 * count, : 2 * count] / math.sqrt(gram.n)
-    of_originals = coordinates[np.arange(count) + count * is_swapped]
+    s, inverse = separation(G), np.linalg.inv(G)
+    slopes, spread = _recipe(inverse, s)
 
-    # The coordinates of y are those of its OLS fit, and a share of its residual. Knockoffs that
-    # point in random directions take that share in a random direction.
-    draws = streams.stream("directions").normal(n - columns.intercept)
-    inside, outside = draws[: 2 * count], draws[2 * count :]
-    products = np.vstack([problem.scores[:, originals] / n, of_originals @ inside])
-    coefs = np.linalg.solve(G, products.T).T
-    direction = inside - coefs[-1] @ of_originals
-    direction /= math.sqrt(direction @ direction + outside @ outside)
-    residual_sizes = np.linalg.norm(problem.Y - coefs[:-1] @ Z, axis=1) / math.sqrt(n)
-    responses = coefs[:-1] @ of_originals + np.outer(residual_sizes, direction)
+    # U is `outside` made orthonormal, and then scaled as Z is.
+    outside = streams.stream("directions").normal(count, n)
+    if columns.intercept:
+        outside -= outside.mean(axis=1, keepdims=True)
+    outside -= outside @ Z.T @ (inverse / n) @ Z
+    root = np.linalg.cholesky(outside @ outside.T / n + _GUARD * np.eye(count))
+    of_u = np.linalg.solve(root, outside @ problem.Y[:, :n].T)
+    of_originals = problem.scores[:, originals].T
+    of_knockoffs = slopes @ of_originals + spread @ of_u
 
-    scores, weights = aligned_zeros(len(responses), len(gram.columns)), np.ones(len(gram.columns))
-    scores[:, : 2 * count] = n * responses @ coordinates.T
+    gram, is_swapped = _gram_of_pairs(G, s), _coins(streams, count)
+    scores, weights = aligned_zeros(len(problem.Y), len(gram.columns)), np.ones(len(gram.columns))
+    scores[:, : 2 * count] = _in_places(of_originals, of_knockoffs, is_swapped).T
     weights[: 2 * count] = np.tile(columns.weights[0, originals], 2)
     return Pairs(originals, is_swapped, new_workspace(gram, gram.n), scores, weights, 2 * count)
 
 
 def _gram_of_pairs(G: Floats, s: float) -> Gram:
-    """Of columns with 2p rows and the pairs' correlations. Swapping a pair leaves it the same."""
+    """Of stand-ins with 2p rows and the pairs' correlations. No swap of a pair changes it."""
     count = len(G)
     length, identity = max(2 * count, 1), np.eye(count)
     # Half of a pair's sum, and half of its difference
@@ -101,12 +101,9 @@ def model_x_pairs(problem: Problem, law: RowLaw, streams: Streams) -> Pairs:
     """The knockoffs are drawn first, and then centred and scaled just as the originals are."""
     columns, is_swapped = problem.columns, _coins(streams, problem.p)
     knockoffs = gaussian_knockoffs(columns.raw, law, streams.stream("rows"))
-    first = np.where(is_swapped[:, None], knockoffs, columns.raw)
-    second = np.where(is_swapped[:, None], columns.raw, knockoffs)
+    Xt = _in_places(columns.raw, knockoffs, is_swapped)
     storage = columns.storage.shared("knockoffs", Memo)
-    both = Columns(
-        np.vstack([first, second]), columns.intercept, columns.standardize, None, storage
-    )
+    both = Columns(Xt, columns.intercept, columns.standardize, storage=storage)
     scores = both.products(problem.Y)
     return Pairs(
         np.arange(problem.p), is_swapped, both.workspace(), scores, both.weights[0], both.rank
@@ -139,9 +136,21 @@ def _conditional_law(law: RowLaw) -> _ConditionalLaw:
     if np.array_equal(G, identity):
         return _ConditionalLaw(means[:, None], sds[:, None])
     s = separation(G)
-    shrinkage = s * np.linalg.inv(G)
-    spread = np.linalg.cholesky(s * (2 * identity - shrinkage))
-    return _ConditionalLaw(means[:, None], sds[:, None], identity - shrinkage, spread)
+    return _ConditionalLaw(means[:, None], sds[:, None], *_recipe(np.linalg.inv(G), s))
+
+
+def _recipe(inverse: Floats, s: float) -> tuple[Floats, Floats]:
+    """From the inverse of G: the knockoffs' slopes on the columns, and a root of what is left."""
+    identity = np.eye(len(inverse))
+    return identity - s * inverse, np.linalg.cholesky(s * (2 * identity - s * inverse))
+
+
+def _in_places(originals: Floats, knockoffs: Floats, is_swapped: Bools) -> Floats:
+    """The rows of both, in the order of `Pairs`."""
+    swapped = is_swapped[:, None]
+    return np.vstack(
+        [np.where(swapped, knockoffs, originals), np.where(swapped, originals, knockoffs)]
+    )
 
 
 def _coins(streams: Streams, count: int) -> Bools:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.harness import CORES
 
 SECTIONS = [
-    *("papers", "studies", "selectors", "own_code", "solvers", "subsets"),
+    *("papers", "studies", "selectors", "own_code", "solvers", "subsets", "error_control"),
     *("scaling", "waiting", "tables"),
 ]
 

@@ -2,11 +2,12 @@
 
 import shlex
 from collections import Counter
+from pathlib import Path
 
 from simstudy.analysis.scenario_sets import describe_subset
 from simstudy.analysis.summary import Incident, Summary
 from simstudy.core.names import counted, listing
-from simstudy.core.result_names import UNPROVEN
+from simstudy.core.result_names import UNPROVEN, infinite_share
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Stored
@@ -15,6 +16,17 @@ from simstudy.store.reading import Stored
 def replay_command(study: str, failure: Incident) -> str:
     where = f"--scenario {failure.scenario} --replication {failure.replication}"
     return f"simstudy replay {shlex.quote(study)} {where}"
+
+
+def name_in_commands(folder: Folder) -> str:
+    """The shortest argument by which a command that is run from here finds this folder."""
+    path, here = folder.path.resolve(), Path.cwd()
+    is_usual = (here / "results" / path.name).resolve() == path
+    if is_usual and not Folder(here / path.name).manifest_file.exists():
+        name = path.name
+    else:
+        name = (path.relative_to(here) if path.is_relative_to(here) else folder.path).as_posix()
+    return path.as_posix() if name.startswith("-") else name
 
 
 def missing_shards(folder: Folder, manifest: Manifest) -> list[str]:
@@ -43,7 +55,21 @@ def caveats(folder: Folder, manifest: Manifest, summary: Summary) -> list[str]:
             f"The first is {first.estimator or 'a diagnostic'}: {first.error}\n"
             f"  {replay_command(str(folder.path), first)}"
         )
-    return found + warning_notes(summary) + unproven_notes(summary)
+    found += warning_notes(summary) + unproven_notes(summary)
+    return found + infinite_notes(manifest, summary)
+
+
+def infinite_notes(manifest: Manifest, summary: Summary) -> list[str]:
+    notes = []
+    for label in manifest.definitions["measures"]:
+        share = infinite_share(label)
+        rows = [row for row in summary.estimates if row.measure == share and row.estimate > 0]
+        if estimators := list(dict.fromkeys(row.estimator for row in rows)):
+            notes.append(
+                f"Some intervals of {listing(estimators)} are infinite, so the mean of {label} is "
+                f"too; {share} is their share. Read median({label}) instead."
+            )
+    return notes
 
 
 def unproven_notes(summary: Summary) -> list[str]:
@@ -92,12 +118,18 @@ def astray_note(manifest: Manifest, summary: Summary) -> str | None:
     """Where the noise estimate that sets the penalty is far off, every estimator feels it."""
     if not summary.astray:
         return None
-    places = describe_subset(manifest.scenarios, set(summary.astray), manifest.axes)
-    if len(places) > 600:
-        whole_entries, _, _ = places[:600].rpartition(";")
-        places = f"{whole_entries}; and more"
+    places = places_in_brief(manifest, set(summary.astray), 600)
     where = f" for {places}" if places else ""
     return (
         f"sigma_hat / sigma is outside [1/2, 2] in over 10% of replications{where}. "
         "That is the estimator's behaviour when the signal is dense for this n."
     )
+
+
+def places_in_brief(manifest: Manifest, scenarios: set[str], characters: int) -> str:
+    places = describe_subset(manifest.scenarios, scenarios, manifest.axes)
+    if len(places) <= characters:
+        return places
+    separator = ";" if ";" in places[:characters] else ","
+    whole_entries, _, _ = places[:characters].rpartition(separator)
+    return f"{whole_entries}; and more"

@@ -209,7 +209,7 @@ class Results:
         """
         from simstudy.runner import replay
 
-        study = self._study or replay.stored_study(self.manifest, fits=True)
+        study = self._study or replay.stored_study(self.manifest, self.path, fits=True)
         found = replay.find_scenario(study.scenarios, scenario, replication)
         for change in replay.changes_since(self.manifest, study, found):
             print(change, file=sys.stderr)
@@ -492,7 +492,7 @@ class Results:
     def _processes(self) -> tuple[Scenario, ...]:
         from simstudy.runner.replay import stored_study
 
-        return (self._study or stored_study(self.manifest, fits=False)).scenarios
+        return (self._study or stored_study(self.manifest, self.path, fits=False)).scenarios
 
     def _source(self) -> Source:
         from simstudy.figures.source import Source

@@ -1,5 +1,6 @@
 """A config as a tree whose every value remembers where it was written."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -42,6 +43,20 @@ class Node:
             return [node.as_json() for node in self.value]
         is_code = callable(self.value) or hasattr(self.value, "fit")
         return reference_to(self.value) if is_code else plain(self.value)
+
+    def objects(self) -> dict[str, bool]:
+        """What `as_json` can only name, and whether importing that name gives the object back."""
+        if isinstance(self.value, dict | list):
+            found: dict[str, bool] = {}
+            for node in self.value.values() if isinstance(self.value, dict) else self.value:
+                for name, is_importable in node.objects().items():
+                    found[name] = is_importable and found.get(name, True)
+            return found
+        if self.value is None or isinstance(self.value, str | int | float):
+            return {}
+        # As an option of the user's code, a function's name would arrive as text.
+        is_kind = "." not in self.key or self.key.casefold().endswith(".kind")
+        return {reference_to(self.value): is_kind and _is_importable(self.value)}
 
     def items(self) -> list["Node"]:
         """The entries of a list; anything else is a list of itself, or of nothing."""
@@ -93,6 +108,11 @@ class Node:
             self.fail(str(error))
         except InputError as error:
             self.fail(str(error))
+
+
+def _is_importable(target: Any) -> bool:
+    module, _, name = reference_to(target).partition(":")
+    return module != "__main__" and getattr(sys.modules.get(module), name, None) is target
 
 
 class TreeBuilder:

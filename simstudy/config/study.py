@@ -65,6 +65,7 @@ class Study:
     claims: tuple[Claim, ...]
     definitions: dict[str, dict[str, Any]]  # What stored rows depend on, beyond their scenario
     config: dict[str, Any]  # As written, with the overrides applied
+    objects: dict[str, bool]  # See `Node.objects`.
     folder: Path  # Where its paths start
     notes: tuple[str, ...]
 
@@ -125,6 +126,7 @@ class _StudyReader:
             definitions=_definitions(lists, first, self.penalty_given)
             | {"data": builder.data_files},
             config=self.root.holding(self.config).as_json() | heading.model_dump(exclude_none=True),
+            objects=self.root.holding(self.config).objects(),
             folder=self.scope.folder,
             notes=(*builder.notes, *_default_rule_notes(lists["estimator"], self.penalty_given)),
         )

@@ -10,7 +10,6 @@ from simstudy.core.names import counted, listing
 from simstudy.store.manifest import Manifest
 
 _SETTINGS = {
-    "case": "Cases",
     "n": "Rows n",
     "p": "Variables p",
     "C": "Signal strength C",
@@ -20,6 +19,8 @@ _SETTINGS = {
     "standardize": "Columns standardised",
 }
 _COMPONENTS = ("data", "design", "model", "noise", "penalty")
+
+Row = tuple[str, list[str]]  # A heading and its sentences
 
 
 def overview(manifest: Manifest) -> str:
@@ -39,32 +40,91 @@ def overview(manifest: Manifest) -> str:
     )
 
 
-def design_rows(manifest: Manifest) -> list[tuple[str, list[str]]]:
-    """A heading, and a sentence or two, for each setting, estimator and measure."""
+def design_rows(manifest: Manifest) -> list[Row]:
+    """A heading, and a sentence or two, for each setting that the cases share."""
+    apart = _settings_by_case(manifest)
     rows = []
-    for name in manifest.settings:
-        scenarios = [row for row in manifest.scenarios if row.get(name) is not None]
-        family, _, _ = name.partition("_")
+    for name in _settings(manifest):
+        scenarios = _having(manifest.scenarios, name)
         if name == "penalty":
             rows.append(("Penalty", _rules(manifest)))
-        elif not scenarios:
-            continue
-        elif name in _COMPONENTS:
+        elif name in _COMPONENTS and scenarios:
             groups = scenario_sets.grouped(scenarios, [name]).values()
-            rows.append((name.capitalize(), [_component(name, group) for group in groups]))
-        elif family not in (*_COMPONENTS, "scenario"):  # A component's sentence has its options.
+            sentences = [_component(name, group, name not in apart) for group in groups]
+            rows.append((name.capitalize(), sentences))
+        elif scenarios and name not in apart:
             rows.append((_SETTINGS.get(name, name), [_values(scenarios, name)]))
-    listed = {
-        "estimator": manifest.estimators,
-        "measure": manifest.definitions["measures"],
-        "diagnostic": manifest.diagnostics,
-    }
-    for family, labels in listed.items():
-        definitions = manifest.definitions[f"{family}s"]
-        if labels:
-            sentences = [_sentence(family, label, definitions[label]) for label in labels]
-            rows.append((f"{family.capitalize()}s", sentences))
+    if not {"n", "p"} & set(apart) and (pairs := _linked_sizes(manifest.scenarios)):
+        rows = [row for row in rows if row[0] != _SETTINGS["p"]]
+        rows = [("Sizes n × p", [pairs]) if row[0] == _SETTINGS["n"] else row for row in rows]
+    if manifest.estimators:
+        definitions = manifest.definitions["estimators"]
+        sentences = [_estimator(label, definitions[label]) for label in manifest.estimators]
+        rows.append(("Estimators", sentences))
     return rows
+
+
+def case_rows(manifest: Manifest) -> list[Row]:
+    """Each case, with the settings in which the cases differ."""
+    apart = _settings_by_case(manifest)
+    rows = []
+    for (case,), scenarios in scenario_sets.grouped(manifest.scenarios, ["case"]).items():
+        if case is None:
+            continue
+        parts = {name: _in_case(scenarios, name) for name in apart}
+        if {"n", "p"} & set(apart) and (pairs := _linked_sizes(scenarios)):
+            parts |= {"n": f"n × p = {pairs}", "p": ""}
+        count = counted(len(scenarios), "scenario")
+        settings = "; ".join(filter(None, parts.values()))
+        rows.append((str(case), [f"{settings}. {count}." if settings else f"{count}."]))
+    return rows
+
+
+def _settings(manifest: Manifest) -> list[str]:
+    """Without the options of components, which their own sentences give."""
+    return [
+        name
+        for name in manifest.settings
+        if name in _COMPONENTS
+        or (name not in ("scenario", "case") and name.partition("_")[0] not in _COMPONENTS)
+    ]
+
+
+def _settings_by_case(manifest: Manifest) -> list[str]:
+    cases = scenario_sets.grouped(manifest.scenarios, ["case"]).values()
+    apart = []
+    for name in _settings(manifest):
+        columns = [name]
+        if name in _COMPONENTS:
+            columns += [column for column in manifest.settings if column.startswith(f"{name}_")]
+        if len({frozenset(scenario_sets.grouped(rows, columns)) for rows in cases}) > 1:
+            apart.append(name)
+    if "n" in apart or "p" in apart:  # A size is read as a pair.
+        return ["n", "p", *(name for name in apart if name not in ("n", "p"))]
+    return apart
+
+
+def _having(scenarios: Sequence[Setting], name: str) -> list[Setting]:
+    return [row for row in scenarios if row.get(name) is not None]
+
+
+def _in_case(scenarios: Sequence[Setting], name: str) -> str:
+    scenarios = _having(scenarios, name)
+    if not scenarios:
+        return ""
+    if name not in _COMPONENTS:
+        return f"{name} = {_values(scenarios, name)}"
+    groups = scenario_sets.grouped(scenarios, [name]).items()
+    kinds = [_with_options(kind, _options_of(name, group)) for (kind,), group in groups]
+    return f"{name} {' or '.join(kinds)}"
+
+
+def _linked_sizes(scenarios: Sequence[Setting]) -> str:
+    """The pairs of n and p, unless every n comes with every p."""
+    pairs = list(scenario_sets.grouped(scenarios, ["n", "p"]))
+    if len(pairs) == len({n for n, _ in pairs}) * len({p for _, p in pairs}):
+        return ""
+    return listing([f"{n} × {p}" for n, p in pairs], 20)
 
 
 def _rules(manifest: Manifest) -> list[str]:
@@ -96,36 +156,53 @@ def _built_in(family: str, kind: str) -> Any:
     return base.kinds.get(kind) if base else None
 
 
-def _component(family: str, scenarios: Sequence[Setting]) -> str:
+def _component(family: str, scenarios: Sequence[Setting], with_options: bool = True) -> str:
+    kind = scenarios[0][family]
+    options = _options_of(family, scenarios) if with_options else {}
+    return f"{_with_options(kind, options)}. {_meaning(family, kind)}"
+
+
+def _estimator(label: str, definition: dict[str, Any]) -> str:
+    return f"{_with_options(label, definition)}. {_meaning('estimator', definition['kind'])}"
+
+
+def _meaning(family: str, name: str) -> str:
+    kind = _built_in(family, name)
+    if not kind:
+        return f"The user's own code, {name}."
+    return str(kind.__doc__.splitlines()[0].replace("`", ""))
+
+
+def _options_of(family: str, scenarios: Sequence[Setting]) -> dict[str, str]:
     first = scenarios[0]
     columns = [name for name in first if name.startswith(f"{family}_")]
     options = {name.partition("_")[2]: _values(scenarios, name) for name in columns}
     kind = _built_in(family, first[family])
-    if family == "noise" and kind:  # Most of its options are switched off by default.
-        options = {
-            key: text
-            for key, text in options.items()
-            if text and text != shown(kind.model_fields[key].default)
-        }
-    return _sentence(family, first[family], {"kind": first[family], **options})
+    if family == "noise" and kind:  # The options that every law has are off by default.
+        off = {key: shown(one.default) for key, one in FAMILIES[family].model_fields.items()}
+        return {key: text for key, text in options.items() if text != off.get(key)}
+    return options
+
+
+def _with_options(label: str, definition: dict[str, Any]) -> str:
+    options = options_in_words(label, definition)
+    return f"{label} ({options})" if options else label
+
+
+def options_in_words(label: str, definition: dict[str, Any]) -> str:
+    """Those that the label does not show already."""
+    return "; ".join(
+        f"{key}: {_option(value)}"
+        for key, value in definition.items()
+        if key not in ("kind", "code") and value not in ("", None) and f"{key}=" not in label
+    )
 
 
 def _option(value: Any) -> str:
+    if isinstance(value, list):
+        return listing(list(map(_option, value)), 20)
     if not isinstance(value, dict):
         return shown(value)
     return ", ".join(
-        shown(item) if key == "kind" else f"{key} {shown(item)}" for key, item in value.items()
+        shown(item) if key == "kind" else f"{key} {_option(item)}" for key, item in value.items()
     )
-
-
-def _sentence(family: str, label: str, definition: dict[str, Any]) -> str:
-    kind = _built_in(family, definition["kind"])
-    meaning = (
-        kind.__doc__.splitlines()[0] if kind else f"The user's own code, {definition['kind']}."
-    )
-    options = [
-        f"{key}: {_option(value)}"
-        for key, value in definition.items()
-        if key not in ("kind", "code") and value != "" and f"{key}=" not in label
-    ]
-    return f"{label} ({'; '.join(options)}). {meaning}" if options else f"{label}. {meaning}"

@@ -1,85 +1,87 @@
 """One HTML file with everything in it, for a reader who has no simstudy."""
 
 import base64
-import math
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 
-from simstudy.analysis import caveats, scenario_sets
+from simstudy.analysis import caveats, scenario_sets, summary_tables
 from simstudy.analysis.claims import Verdict
-from simstudy.analysis.printed_tables import Estimated
-from simstudy.config.yaml_files import as_yaml
+from simstudy.analysis.printed_tables import Table
+from simstudy.core.names import counted
 from simstudy.figures import design_in_words
 from simstudy.figures.drawing import drawn_figures, rendered
-from simstudy.figures.report_quantiles import spread_of
+from simstudy.figures.figure_list import figures_of
+from simstudy.figures.measures_in_words import meanings
+from simstudy.figures.report_incidents import incidents_of
+from simstudy.figures.report_rerun import rerun_of
+from simstudy.figures.report_table import table_data
 from simstudy.figures.source import Source
 from simstudy.figures.style import styled
+
+_BYTES = 4_500_000  # For the table and the default figures together
+_MOST_ROWS_WITHOUT_SCRIPT = 1000
+
+
+class _Picture(NamedTuple):
+    caption: str
+    png: str  # In base 64
 
 
 def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
     manifest, summary = source.manifest, source.summary
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("simstudy.figures"), autoescape=True, trim_blocks=True
+        loader=jinja2.PackageLoader("simstudy.figures"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
-    with styled():
-        figures = [
-            (figure.title or figure.name, base64.b64encode(rendered(canvas, "png")).decode())
-            for figure, canvas in drawn_figures(source)
-        ]
-    columns = scenario_sets.distinguishing(manifest.scenarios, manifest.axes)
-    places = {row["scenario"]: scenario_sets.in_words(row, columns) for row in manifest.scenarios}
+    environment.filters["counted"] = counted
+    table = table_data(source, scenario_sets.distinguishing(manifest.scenarios, manifest.axes))
+    pictures, undrawn = _pictures(source, _BYTES - table.size)
+    measures = list(dict.fromkeys([*source.main_measures, *summary.measures()]))
     return environment.get_template("report.html").render(
         manifest=manifest,
         summary=summary,
         partial=source.partial,
-        astray=caveats.astray_note(manifest, summary),
-        warnings=caveats.warning_notes(summary) + caveats.unproven_notes(summary),
+        damaged=len(source.folder.damaged),
         overview=design_in_words.overview(manifest),
         design=design_in_words.design_rows(manifest),
+        cases=design_in_words.case_rows(manifest),
+        astray=caveats.astray_note(manifest, summary),
+        meanings=meanings(source, measures),
         verdicts=verdicts,
-        figures=figures,
-        table=_table_data(source, columns),
-        failures=[
-            (failure, places[failure.scenario], caveats.replay_command(manifest.name, failure))
-            for failure in summary.failures
-        ],
-        config=as_yaml(manifest.config),
+        pictures=pictures,
+        undrawn=undrawn,
+        table=table,
+        plain_table=_plain_table(source, table.first),
+        unproven=caveats.unproven_notes(summary),
+        infinite=caveats.infinite_notes(manifest, summary),
+        incidents=incidents_of(source),
+        rerun=rerun_of(manifest, bool(source.partial)),
     )
 
 
-def _table_data(source: Source, columns: list[str]) -> dict[str, Any]:
-    """The page builds its table from this, a screenful at a time."""
-    manifest = source.manifest
-    measures = list(dict.fromkeys([*source.main_measures, *source.measures]))
-    spread = spread_of(source, measures)
-    number = {name: index for index, name in enumerate(manifest.ids)}
-    rows = []
-    for row in source.summary.estimates:
-        quantiles = [float(f"{value:.4g}") for value in spread.quantiles.get(row.key, [])]
-        estimate = row.estimate if math.isfinite(row.estimate) else None
-        text = Estimated(row.estimate, row.mcse).digits()
-        rows.append(
-            [
-                number[row.scenario],
-                row.estimator,
-                row.measure,
-                estimate,
-                text,
-                row.replications,
-                row.failed,
-                quantiles,
-            ]
-        )
-    return {
-        "columns": columns,
-        "scenarios": [
-            [[row.get(name), scenario_sets.shown(row.get(name))] for name in columns]
-            for row in manifest.scenarios
-        ],
-        "measures": measures,
-        "first": "risk" if "risk" in measures else next(iter(measures), ""),
-        "spreadFrom": spread.replications,
-        "rows": rows,
-    }
+def _pictures(source: Source, room: int) -> tuple[list[_Picture], list[str]]:
+    """All the config's own figures. Of default ones, those that fit, and the others' captions."""
+    figures = figures_of(source) if source.means else []
+    captions = {figure.name: str(figure.title or figure.name) for figure in figures}
+    pictures: list[_Picture] = []
+    with styled():
+        for figure, canvas in drawn_figures(source) if figures else ():
+            png = base64.b64encode(rendered(canvas, "png")).decode()
+            room -= len(png)
+            if room < 0 and pictures and not source.manifest.figures:
+                return pictures, list(captions.values())[list(captions).index(figure.name) :]
+            pictures.append(_Picture(captions[figure.name], png))
+    return pictures, []
+
+
+def _plain_table(source: Source, measure: str) -> Table | None:
+    """For a viewer that runs no scripts, as the preview of an attachment often is."""
+    rows = [row for row in source.summary.estimates if row.measure == measure]
+    if not 0 < len(rows) <= _MOST_ROWS_WITHOUT_SCRIPT:
+        return None
+    return summary_tables.wide_table(source.manifest, rows, source.summary.unproven_cells())

@@ -12,7 +12,7 @@ import numpy as np
 
 from simstudy.arrays import Floats, Ints
 from simstudy.config.result_columns import STANDARD_MEASURES
-from simstudy.config.scenarios import Scenario, columns_for
+from simstudy.config.scenarios import Scenario, columns_for, nominal_levels
 from simstudy.config.study import Study
 from simstudy.core.errors import InputError
 from simstudy.core.memo import Memo
@@ -63,6 +63,8 @@ def manifest_of(study: Study, shard: Shard) -> Manifest:
         shards=[str(shard)] if shard.of > 1 else [],
         revisions=revisions_of(study.scenarios),
         rules=_rules_of(study),
+        objects=study.objects,
+        nominal=nominal_levels(study.scenarios),
         column_types={name: kind.value_type for name, kind in STANDARD_MEASURES.items()},
     )
     manifest.tables.update(

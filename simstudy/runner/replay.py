@@ -6,6 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simstudy.analysis.stored_config import (
+    config_as_run,
+    config_folder,
+    files_named,
+    unnamed_objects,
+)
 from simstudy.arrays import Floats
 from simstudy.config.scenarios import Scenario
 from simstudy.config.study import Study, load_study
@@ -38,18 +44,18 @@ class DataSet(NamedTuple):
             np.savez(file, **arrays)
 
 
-def stored_study(manifest: Manifest, fits: bool) -> Study:
+def stored_study(manifest: Manifest, results: Path, fits: bool) -> Study:
     """Rebuilt from the stored config. Without `fits`, no estimator's code is loaded."""
     if manifest.numerics != NUMERICS_REVISION:
         raise InputError(
             f"these results are from another revision of the numerics ({manifest.numerics})"
         )
-    config: dict[str, object] = (
-        manifest.config | {"figures": [], "claims": []} | ({} if fits else _NO_FITS)
-    )
-    if manifest.format == 1:
-        config = _with_identifiers_as_data(config)
-    study = load_study(config, folder=Path(manifest.config_folder))
+    config = config_as_run(manifest)
+    config.update(figures=[], claims=[], **({} if fits else _NO_FITS))
+    try:
+        study = load_study(config, folder=config_folder(manifest, results))
+    except InputError as error:
+        raise InputError(f"{error}{_advice(manifest)}") from None
     for name, digests in study.definitions["data"].items():
         if not _hashes_match(manifest.definitions["data"].get(name), digests):
             raise InputError(
@@ -58,15 +64,16 @@ def stored_study(manifest: Manifest, fits: bool) -> Study:
     return study
 
 
-def _with_identifiers_as_data(config: Any) -> Any:
-    """When format 1 was written, a `file` design read a column such as `id` as a variable."""
-    if isinstance(config, list):
-        return [_with_identifiers_as_data(item) for item in config]
-    if not isinstance(config, dict):
-        return config
-    entries = {key: _with_identifiers_as_data(value) for key, value in config.items()}
-    is_file = names.match(config.get(names.match("kind", config)), ["file"])
-    return entries | {"keep_ids": True} if is_file else entries
+def _advice(manifest: Manifest) -> str:
+    """For a stored config that does not load."""
+    if objects := unnamed_objects(manifest):
+        return (
+            f"\nThe study was given {names.listing(objects)} from Python. In that program, call "
+            "`replay` or `data` on what `simstudy.run` returns."
+        )
+    if files := files_named(manifest):
+        return f"\nIf the study has moved, run this in the folder that has {names.listing(files)}."
+    return ""
 
 
 def changes_since(manifest: Manifest, study: Study, scenario: Scenario) -> list[str]:

@@ -1,8 +1,6 @@
-"""Figures, tables and the report, with labels that must stay text everywhere."""
+"""Figures and tables, with labels that must stay text everywhere."""
 
 import html
-import json
-import os
 import re
 import shutil
 import subprocess
@@ -156,73 +154,6 @@ def test_latex_compiles_and_shows_the_labels(awkward):
             ["pdftotext", "t.pdf", "-"], capture_output=True, encoding="utf-8"
         ).stdout
         assert all(label in text for label in ("<b>a&b</b>", "50%", "$x", "=1+1", "@case"))
-
-
-def test_the_reports_config_runs_the_same_study(study):
-    results = study(C={"from": 1, "to": 2, "count": 3}, penalty={"alpha": 1e-3})
-    page = results.report().read_text(encoding="utf-8")
-    Path("again.yaml").write_text(
-        html.unescape(re.search(r'<pre id="config">(.*?)</pre>', page, re.S)[1])
-    )
-    pd.testing.assert_frame_equal(
-        simstudy.run("again.yaml", results="again", jobs=1, quiet=True).summary, results.summary
-    )
-
-
-# Uses the page as a reader would, and leaves what it saw in the title.
-READER = """<script>
-const column = (i) => [...document.querySelectorAll("#estimates tbody tr")].map((r) => r.cells[i].textContent);
-const seen = {labels: column(2), markup: document.querySelectorAll("b, img[src]").length};
-seen.heading = document.querySelector("h1").textContent;
-seen.pictures = [...document.images].map((image) => image.currentSrc.slice(0, 5));
-seen.spreads = document.querySelectorAll(".spread .box").length;
-const heading = document.querySelectorAll("#estimates th button")[1];
-heading.click(); heading.click();
-seen.falling = column(1);
-const select = document.querySelector("select[name=estimator]");
-select.value = "$x"; select.dispatchEvent(new Event("change"));
-seen.filtered = column(2);
-const box = document.querySelector("input");
-box.value = "@CASE"; box.dispatchEvent(new Event("input"));
-seen.searched = column(0);
-seen.failures = document.querySelector("#failures").textContent;
-document.title = JSON.stringify(seen);
-</script>"""
-BROWSER = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-
-
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
-def test_the_report_works_offline_in_a_browser(awkward, tmp_path):
-    page = awkward.report().read_text(encoding="utf-8")
-    assert not re.search(r"(?:href|src|srcset)=\"(?!#|data:)", page)
-    Path("read.html").write_text(page.replace("</body>", READER + "</body>"), encoding="utf-8")
-    flags = [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "dump-dom",
-    ]
-    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [
-        BROWSER,
-        *(f"--{flag}" for flag in flags),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        Path("read.html").resolve().as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=100).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
-    assert (seen["heading"], seen["markup"], seen["spreads"]) == (LABELS[0], 0, 4 * len(LABELS))
-    assert seen["labels"] == [*LABELS, "fails"] * 4
-    assert list(dict.fromkeys(seen["falling"])) == ["10", "2", "1", "0.5"]
-    assert (seen["filtered"], seen["searched"]) == (["$x"] * 4, ["@case"] * 2)
-    assert "<img src=x" in seen["failures"]
-    assert "simstudy replay study --scenario s" in seen["failures"]
 
 
 def test_equal_values_of_different_kinds_keep_their_spelling_in_csv():

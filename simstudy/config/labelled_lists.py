@@ -52,9 +52,13 @@ class Entry(NamedTuple):
         return read_specs("penalty", self.penalty, [inherited])[0] if self.penalty else inherited
 
     def method(self, rule: Spec, scope: Scope, layout: Layout) -> Method:
-        estimator, penalty = self.spec.checked(scope, layout), rule.checked(scope, layout)
-        if estimator.default_rule is None and self.penalty:
-            self.penalty.fail(f"{estimator.name} takes no penalty")
+        estimator = self.spec.checked(scope, layout)
+        if self.spec.builtin and not estimator.uses_penalty:
+            if self.penalty:
+                beside = "" if estimator.default_rule is None else " with these options"
+                self.penalty.fail(f"{estimator.name} takes no penalty{beside}")
+            return Method(self.label, estimator, rule.build(scope))
+        penalty = rule.checked(scope, layout)
         if reason := estimator.refusal(penalty):
             hint = (
                 ""

@@ -12,7 +12,7 @@ import numpy as np
 from simstudy.arrays import Floats, Ints
 from simstudy.core.errors import InputError
 from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
-from simstudy.estimators.inference.naive import errors_of_column, normal_limits
+from simstudy.estimators.inference.naive import classical_errors, errors_of_column, normal_limits
 from simstudy.estimators.inference.projection import projections
 from simstudy.measures.trials import Outcome
 
@@ -36,11 +36,12 @@ def standard_errors(outcome: Outcome, columns: Ints) -> Floats:
         return estimates.intervals.se[:, columns]
     if estimates.limits_at is not None or estimates.intervals.lower is not None:
         return np.full((len(estimates.offset), len(columns)), np.nan)
-    errors = np.zeros((len(estimates.offset), len(columns)))
-    for place in np.flatnonzero(outcome.coef[:, columns].any(axis=0)):
-        naive = partial(errors_of_column, outcome.trial.problem, estimates.sparse, columns[place])
-        errors[:, place] = outcome.shared(("se", columns[place]), naive)
-    return errors
+    problem, fits = outcome.trial.problem, estimates.sparse
+    if len(columns) == 1:
+        naive = partial(errors_of_column, problem, fits, columns[0])
+        return outcome.shared(("se", columns[0]), naive)[:, None]
+    errors, _ = outcome.shared("se", lambda: classical_errors(problem, fits))
+    return np.where(outcome.coef != 0, errors, 0.0)[:, columns]
 
 
 def limits(outcome: Outcome, columns: Ints, level: float | None) -> tuple[Floats, Floats]:

@@ -28,11 +28,12 @@ class TreatmentData(Data):
     """X1 is a treatment with this `effect`; the other columns, from `design`, confound it.
 
     They explain a share `r2_d` of the treatment's variance, and `r2_y` of that of y less the
-    treatment's part. Control j counts in both as 1 / j ** `decay`.
+    treatment's part. Control j counts in both as 1 / j ** `decay`. That is at C = 1; as with any
+    model, `C` multiplies every coefficient of y.
     """
 
     kind = "treatment"
-    uses = ("design", "noise", "sigma")
+    uses = ("design", "noise", "sigma", "C")
     effect: float = Field(0.5, ge=-1e100, le=1e100)
     r2_d: float = Field(0.5, ge=0, lt=1)
     r2_y: float = Field(0.5, ge=0, lt=1)

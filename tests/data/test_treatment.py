@@ -36,7 +36,9 @@ def test_the_controls_may_be_a_real_matrix(study):
     np.save("controls.npy", np.random.default_rng(0).normal(size=(40, 29)))
     design = {"kind": "file", "path": "controls.npy"}
     measures = [{"kind": "coverage", "target": "treatment"}]
-    results = study(design=design, data="treatment", estimators=["partialling_out"], measures=measures)
+    results = study(
+        design=design, data="treatment", estimators=["partialling_out"], measures=measures
+    )
     first, second = (results.data(results.scenarios.scenario[0], number)[0] for number in (0, 1))
     assert np.array_equal(first[:, 1:], second[:, 1:])
     assert not np.allclose(first[:, 0], second[:, 0])
@@ -48,7 +50,7 @@ def test_the_controls_may_be_a_real_matrix(study):
     [
         ({"data": {"kind": "treatment", "r2_d": 1}}, "r2_d.*less than 1"),
         ({"data": "treatment", "p": 1}, "treatment and its controls"),
-        ({"data": "treatment", "C": 2}, "has no effect"),
+        ({"data": "treatment", "snr": 2}, "has no effect"),
     ],
 )
 def test_refusals(study, settings, message):

@@ -81,7 +81,11 @@ def test_with_every_control_partialling_out_is_ols():
 
 @pytest.mark.parametrize(
     "estimator",
-    [{"kind": "post_double_selection"}, {"kind": "partialling_out", "folds": 1}, {"kind": "partialling_out", "folds": 3}],
+    [
+        {"kind": "post_double_selection"},
+        {"kind": "partialling_out", "folds": 1},
+        {"kind": "partialling_out", "folds": 3},
+    ],
 )
 @pytest.mark.parametrize("copied", [0, 1])
 def test_a_target_with_no_variation_of_its_own_is_refused(estimator, copied):

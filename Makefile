@@ -31,7 +31,7 @@ all: theory others after-selection reproduce
 
 # $(call draw,STUDIES,PLOT OPTIONS)
 draw = $(SIMSTUDY) run $(1) && $(SIMSTUDY) plot $(1) $(2)
-PAPERS = $(shell $(VENV)/python -c "from simstudy.config.bundled import paper_studies; print(*paper_studies())")
+PAPERS = $(shell $(VENV)/python -c "from simstudy.config.papers import paper_studies; print(*paper_studies())")
 
 figure1 figure4: $(READY)
 	$(call draw,bc-equicorrelated,--only bc-$@)

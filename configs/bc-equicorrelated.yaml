@@ -29,6 +29,7 @@ figures:
 claims:
   - inherited
   - says: With equicorrelated columns the lasso is not sparse, selecting over 10 variables
+    short: The lasso selects over 10 variables
     source: Appendix D
     by: null
     where: {design: equicorrelated, C: {from: 0.5}}
@@ -36,6 +37,7 @@ claims:
     estimator: lasso
     above: 10
   - says: With equicorrelated columns, parametric post-fit has lower risk than post-lasso
+    short: Post-fit has lower risk than post
     source: Appendix D
     by: null
     where: {design: equicorrelated, model: parametric, C: {from: 0.5}}
@@ -43,6 +45,7 @@ claims:
     estimator: post_fit_lasso
     less_than: post_lasso
   - says: With equicorrelated columns, nonparametric post-fit has post-lasso's risk, within 10%
+    short: Post-fit is within 10% of post
     source: Appendix D
     by: null
     where: {design: equicorrelated, model: nonparametric, C: {from: 0.5}}

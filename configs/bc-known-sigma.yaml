@@ -33,6 +33,7 @@ figures:
 claims:
   - inherited: {by: design}
   - says: Post-t does best with threshold 1, its risk never higher by 0.001 than with 1.5 or 2
+    short: Post-t does best with threshold 1
     source: Section 2.5
     by: design
     where: {C: {from: 0.5}}
@@ -41,6 +42,7 @@ claims:
     less_than: [post_t_lasso(threshold=1.5), post_t_lasso(threshold=2)]
     margin: 0.001
   - says: Post-fit does best with the paper's gamma, its risk never higher by 0.001 than with 0
+    short: Post-fit does best with the paper's γ
     source: Section 2.5
     by: design
     where: {C: {from: 0.5}}
@@ -49,6 +51,7 @@ claims:
     less_than: post_fit_zero
     margin: 0.001
   - says: In the nonparametric model, the three have under twice the greedy oracle's risk
+    short: Lasso, post, post-fit < 2 × greedy
     source: Appendix D
     by: design
     where: {model: nonparametric, C: {from: 0.5}}
@@ -57,6 +60,7 @@ claims:
     less_than: greedy_oracle
     ratio: 2
   - says: For a strong parametric signal, post-fit and post-t have the greedy oracle's risk, within 25%
+    short: Post-fit, post-t are near greedy oracle
     source: Appendix D
     by: design
     where: {model: parametric, C: 2}

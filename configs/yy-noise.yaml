@@ -27,6 +27,7 @@ figures:
 
 claims:
   - says: The lasso finds the right model under all four noise laws, in 90% of data sets
+    short: The lasso finds it in 90% of data sets under each noise law
     source: Figure 2
     measure: recoverable
     above: 0.9

@@ -46,22 +46,27 @@ figures:
 # The paper reports one draw of each row.
 claims:
   - says: The lasso succeeds in rows 1 to 6, in 90% of data sets
+    short: "Table 1: the lasso finds it in 90% of data sets"
     source: Table 1
     where: {case: [row1, row2, row3, row4, row5, row6]}
     measure: recoverable
     above: 0.9
   - says: The lasso fails in rows 7 to 12, in at least half of the data sets
+    short: "Table 1: the lasso misses it in most data sets"
+    headline: The lasso mostly fails in rows 7 to 12 of Table 1
     source: Table 1
     where: {case: [row7, row8, row9, row10, row11, row12]}
     measure: recoverable
     less_than: 0.5
   - says: Recovery depends more on q than on p; q from 5 to 7 costs more than p from 500 to 1000
+    short: Raising q from 5 to 7 hurts more than doubling p
     source: Section 4.2
     where: {case: row2}
     measure: recoverable
     minus: {at: {case: row9}}
     above: {at: {case: row9}, minus: {at: {case: row10}}}
   - says: Recovery depends more on q than on p; q from 5 to 7 costs more than p from 500 to 2000
+    short: Raising q from 5 to 7 hurts more than quadrupling p
     source: Section 4.2
     where: {case: row2}
     measure: recoverable

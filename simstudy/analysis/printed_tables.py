@@ -102,6 +102,13 @@ class Table(NamedTuple):
             for column in range(len(self.header))
         ]
 
+    def first_columns(self, count: int) -> "Table":
+        return self._replace(header=self.header[:count], rows=[row[:count] for row in self.rows])
+
+    def width(self) -> int:
+        """Of its aligned text."""
+        return max(map(cell_len, self.aligned().splitlines()))
+
     def aligned(self) -> str:
         rows = self._padded([self.header, *self.texts()])
         rule = ["-" * cell_len(cell) for cell in rows[0]]

@@ -1,6 +1,7 @@
 """Choosing scenarios by their settings, and naming them for a reader."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -129,21 +130,39 @@ def describe_subset(scenarios: Sequence[Setting], chosen: set[str], axes: Sequen
     columns = distinguishing(scenarios, axes)
     along = longest_numeric(scenarios, columns)
     others = [column for column in columns if column != along]
-    parts = []
-    for rows in grouped(scenarios, others).values():
-        if not any(row["scenario"] in chosen for row in rows):
-            continue
-        spans = "" if along is None else f"{along} {_spans(rows, along, chosen)}"
-        parts.append(": ".join(filter(None, [in_words(rows[0], others), spans])))
-    separator = "; " if along else ", "
-    return separator.join(parts)
+    groups = grouped(scenarios, others)
+    parts = []  # Each group's name, and its span
+    for rows in groups.values():
+        if inside := [row for row in rows if row["scenario"] in chosen]:
+            span = along and f"{along} {spans(distinct(rows, along), distinct(inside, along))}"
+            parts.append((in_words(rows[0], others), span))
+    if along and len(parts) == len(groups) and len({span for _, span in parts}) == 1:
+        return str(parts[0][1])
+    separator = "; " if along or len(others) > 1 else ", "
+    return separator.join(": ".join(filter(None, part)) for part in parts)
 
 
-def _spans(rows: list[Setting], along: str, chosen: set[str]) -> str:
-    spans = []
-    ordered = sorted(rows, key=lambda row: row[along])
-    for inside, run in groupby(ordered, key=lambda row: row["scenario"] in chosen):
-        values = [shown(row[along]) for row in run]
+def spans(values: Iterable[float], chosen: Iterable[Any]) -> str:
+    """Such as "0.3, 1 to 1.2", where no other of the values lies inside a span."""
+    found = []
+    for inside, run in groupby(sorted(set(values)), key=set(chosen).__contains__):
+        texts = list(map(shown, run))
         if inside:
-            spans.append(values[0] if len(values) == 1 else f"{values[0]} to {values[-1]}")
-    return ", ".join(spans)
+            found.append(texts[0] if len(texts) == 1 else f"{texts[0]} to {texts[-1]}")
+    return ", ".join(found)
+
+
+def values_in_words(column: str, values: Sequence[Any]) -> str:
+    """Such as "isotropic, toeplitz" or "row1 to row6". Names need no column."""
+    texts = list(map(shown, values))
+    text = f"{texts[0]} to {texts[-1]}" if _count_up(texts) else names.listing(texts, 12)
+    are_names = all(isinstance(value, str) for value in values) and "_" not in column
+    return text if are_names else f"{column} {text}"
+
+
+def _count_up(texts: list[str]) -> bool:
+    """Whether they are three or more labels such as row1, row2, row3."""
+    first = re.fullmatch(r"(\D*)(\d{1,9})", texts[0])
+    if first is None or len(texts) < 3:
+        return False
+    return texts == [f"{first[1]}{int(first[2]) + step}" for step in range(len(texts))]

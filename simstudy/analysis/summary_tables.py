@@ -10,6 +10,7 @@ import numpy as np
 from simstudy.analysis.printed_tables import Estimated, Table
 from simstudy.analysis.scenario_sets import distinguishing
 from simstudy.analysis.summary import Estimate
+from simstudy.core.names import listing
 from simstudy.core.result_names import FIGURES
 from simstudy.store.manifest import Manifest
 from simstudy.store.rows import Labels, Rows
@@ -62,6 +63,21 @@ def wide_table(
             settings = scenario | {"estimator": label}
             body.append([*map(settings.get, keys), *found])
     return Table([*keys, *measures], body)
+
+
+def as_excerpt(table: Table, scenarios: int, total: int, width: int | None) -> Table:
+    """Without the columns of estimates that pass `width`, and with a note on what it lacks."""
+    notes = [f"This shows {scenarios:,} of {total:,} scenarios."] if scenarios < total else []
+    kept = len(table.header)
+    cells = (enumerate(row) for row in table.rows)
+    first = min(
+        (at for row in cells for at, cell in row if isinstance(cell, Estimated)), default=kept
+    )
+    while width and kept > first + 1 and table.first_columns(kept).width() > width:
+        kept -= 1
+    if kept < len(table.header):
+        notes.append(f"There is no room for {listing(table.header[kept:])}.")
+    return table.first_columns(kept)._replace(note=" ".join(filter(None, [table.note, *notes])))
 
 
 def rows_table(tables: Iterable[Rows]) -> Table:

@@ -4,10 +4,12 @@ import json
 import re
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, get_origin
 
-from simstudy.config.bundled import bundled_studies, find_config, paper_studies, starter_config
+from simstudy.config.bundled import bundled_studies, find_config, starter_config
 from simstudy.config.inheritance import read_config
+from simstudy.config.papers import paper_studies
+from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.config.settings import STUDY_KEYS
 from simstudy.config.specs import FAMILIES
 from simstudy.config.yaml_files import as_yaml, read_yaml
@@ -15,35 +17,78 @@ from simstudy.core import names
 from simstudy.core.component import Component
 from simstudy.core.errors import InputError
 
-__all__ = ["Listing", "catalogue", "paper_studies", "write_config"]
+if TYPE_CHECKING:
+    from simstudy.api.results import Results
 
-Listing = dict[str, list[tuple[str, str, str]]]  # Section: (name, options, description)
+__all__ = ["Listed", "Listing", "catalogue", "measures_in_claims", "paper_studies", "write_config"]
+
+_IRREGULAR_PLURALS = {"study": "studies", "data": "data", "penalty": "penalties"}
+_BIASES = {
+    "bias": "The length of the mean error in the coefficients.",
+    "bias_corrected": "The bias, less the part that is due to Monte Carlo noise.",
+}
 
 
-def catalogue(section: str | None = None) -> Listing:
-    irregular = {"study": "studies", "data": "data", "penalty": "penalties"}
-    sections = {irregular.get(family, f"{family}s"): family for family in ["study", *FAMILIES]}
-    if section:
-        singular = {family: plural for plural, family in sections.items()}
-        found = names.choose("section", section, [*sections, *singular])
-        sections = {singular.get(found, found): sections.get(found, found)}
-    return {
-        heading: _studies() if family == "study" else _kinds(family)
-        for heading, family in sections.items()
+class Listed(NamedTuple):
+    name: str
+    description: str
+    options: str = ""
+
+
+Listing = dict[str, list[Listed]]  # By section
+
+
+def catalogue(wanted: str | None = None) -> Listing:
+    """`wanted` is a section, or the name of a study or kind. By default, everything."""
+    families = {_IRREGULAR_PLURALS.get(one, f"{one}s"): one for one in ["study", *FAMILIES]}
+    if wanted is None or names.match(wanted, ["all"]):
+        return {section: _entries(family) for section, family in families.items()}
+    for section, family in families.items():
+        if names.match(wanted, {section, family}):
+            return {section: _entries(family)}
+    everything = catalogue()
+    known = [entry.name for entries in everything.values() for entry in entries]
+    name = names.choose("section or name", wanted, dict.fromkeys([*families, "all", *known]))
+    found = {
+        section: [entry for entry in entries if entry.name == name]
+        for section, entries in everything.items()
     }
+    return {section: entries for section, entries in found.items() if entries}
 
 
-def _studies() -> list[tuple[str, str, str]]:
-    configs = {name: read_yaml(path, name).mapping() for name, path in bundled_studies().items()}
-    return [(name, "", config["title"].value) for name, config in configs.items()]
-
-
-def _kinds(family: str) -> list[tuple[str, str, str]]:
+def _entries(family: str) -> list[Listed]:
+    if family == "study":
+        configs = {
+            name: read_yaml(path, name).mapping() for name, path in bundled_studies().items()
+        }
+        return [Listed(name, config["title"].value) for name, config in configs.items()]
     kinds: dict[str, type[Component]] = FAMILIES[family].kinds
-    return [
-        (name, _options(kind), (kind.__doc__ or "").splitlines()[0])
-        for name, kind in sorted(kinds.items())
-    ]
+    return [Listed(name, _summary(kind), _options(kind)) for name, kind in sorted(kinds.items())]
+
+
+def _summary(kind: type[Component]) -> str:
+    return (kind.__doc__ or "").partition("\n")[0]
+
+
+def measures_in_claims(study: "Results") -> dict[str, str]:
+    """What each built-in measure or diagnostic that the study's claims compare means."""
+    from simstudy.analysis.claim_scopes import terms_of
+
+    used = dict.fromkeys(
+        term.statistic.measure
+        for judgement in study.judgements
+        for comparison in judgement.comparisons
+        for term in terms_of(comparison)
+    )
+    meanings = {name: _summary(kind) for name, kind in STANDARD_MEASURES.items()} | _BIASES
+    for family in ("measure", "diagnostic"):
+        kinds = FAMILIES[family].kinds
+        for label, definition in study.manifest.definitions[f"{family}s"].items():
+            if definition["kind"] in kinds:
+                meanings[label] = _summary(kinds[definition["kind"]])
+    # One meaning may rest on another, which it names in backticks.
+    cited = [word for name in used for word in re.findall(r"`(\w+)`", meanings.get(name, ""))]
+    return {name: meanings[name] for name in [*used, *cited] if name in meanings}
 
 
 def _options(kind: type[Component]) -> str:

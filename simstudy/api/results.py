@@ -25,7 +25,8 @@ from simstudy.store.folder import Folder
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simstudy.analysis.claims import Verdict
+    from simstudy.analysis.claims import Judgement
+    from simstudy.analysis.verdicts import Verdict
     from simstudy.config.scenarios import Scenario
     from simstudy.config.study import Study
     from simstudy.figures.source import Source
@@ -283,6 +284,21 @@ class Results:
         >>> results.verdicts[0].comparisons
         5
         """
+        return [judgement.verdict for judgement in self.judgements]
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        """Each verdict, with its claim and the outcome of each of its comparisons.
+
+        Examples
+        --------
+        >>> import simstudy
+        >>> claim = {"says": "Risk is positive", "measure": "median(risk)", "above": 0}
+        >>> config = {"n": 40, "p": 20, "claims": [claim]}
+        >>> results = simstudy.run(config, reps=20, jobs=1, quiet=True)
+        >>> len(results.judgements[0].outcomes)
+        5
+        """
         from simstudy.analysis.claims import judge
 
         return judge(self.folder, self.manifest, self.totals)
@@ -304,7 +320,7 @@ class Results:
         >>> [(found.claim, found.verdict) for found in results.check()]
         [('Risk is positive', 'holds')]
         """
-        from simstudy.analysis.claims import Verdict
+        from simstudy.analysis.verdicts import Verdict
 
         table = Table(list(Verdict._fields), [list(verdict) for verdict in self.verdicts])
         write_file(self.folder.claims_file, table.csv())
@@ -419,13 +435,18 @@ class Results:
         table = names.choose("table", table or tables[0], tables)
         exporting.export(self.folder, self.manifest, table, Path(path))
 
-    def glance(self) -> Table:
+    def glance(self, width: int | None = None) -> Table:
         """The main measures of a few scenarios, spread over the grid.
+
+        Parameters
+        ----------
+        width : int, optional
+            Leave out the last measures, if the table then fits in so many characters.
 
         Returns
         -------
         Table
-            The one that `simstudy run` prints.
+            The one that `simstudy run` prints. Its footnote says what it leaves out.
 
         Examples
         --------
@@ -434,7 +455,9 @@ class Results:
         >>> results.glance().header
         ['C', 'estimator', 'selected', 'bias_corrected', 'risk']
         """
-        return self.table(where={"scenario": few_scenarios(self.manifest)})
+        scenarios = few_scenarios(self.manifest)
+        table = self.table(where={"scenario": scenarios})
+        return summary_tables.as_excerpt(table, len(scenarios), len(self.manifest.ids), width)
 
     def noise_caveat(self) -> str | None:
         """Name the scenarios whose noise estimate is often far off.

@@ -5,24 +5,32 @@ from typing import Annotated
 
 import typer
 
-from simstudy.cli import printing
+from simstudy.cli import listings
 from simstudy.cli.common_options import say
 
 
 def list_(
-    section: Annotated[
-        str | None, typer.Argument(help="Such as studies, designs or estimators.")
+    wanted: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[WHAT]", help="A section such as designs, a name such as lasso, or all."
+        ),
     ] = None,
 ) -> None:
-    """Show what is bundled and built in, with options and their defaults.
+    """Name what is bundled and built in, or describe some of it with its options.
 
     \b
-    Example:
+    Examples:
+      simstudy list
       simstudy list estimators
+      simstudy list toeplitz
     """
     from simstudy.api.catalogue import catalogue
 
-    printing.catalogue(catalogue(section))
+    if wanted is None:
+        listings.names_only(catalogue())
+    else:
+        listings.described(catalogue(wanted))
 
 
 def init(

@@ -4,32 +4,23 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import shlex
-import shutil
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from simstudy.cli import screen
 from simstudy.cli.common_options import say
 from simstudy.core import durations
 from simstudy.core.names import counted
 from simstudy.core.result_names import UNDEFINED
 
 if TYPE_CHECKING:
-    from simstudy.api.catalogue import Listing
     from simstudy.api.options import RunOptions
-    from simstudy.api.results import Results, Table, Verdict
+    from simstudy.api.results import Results, Table
     from simstudy.api.running import Forecast
     from simstudy.api.table_fits import TableFits
-
-
-def _wrapped(text: str, indent: int, lead: str = "") -> str:
-    terminal = shutil.get_terminal_size(fallback=(100, 24))
-    width = min(max(terminal.columns, 60), 110)
-    return textwrap.fill(
-        text, width, initial_indent=lead.ljust(indent), subsequent_indent=" " * indent
-    )
 
 
 def written(paths: Sequence[Path]) -> None:
@@ -39,20 +30,40 @@ def written(paths: Sequence[Path]) -> None:
     say(*(f"Wrote {stem}{', '.join(endings)}" for stem, endings in stems.items()))
 
 
-def finished(study: Results, seconds: float, options: RunOptions, table: bool) -> None:
+def finished(study: Results, seconds: float, options: RunOptions) -> None:
     assert study.outcome is not None
     if not options.quiet:
-        work = f"{counted(study.outcome.computed, 'row')} computed in {durations.in_words(seconds)}"
-        idle = not (study.outcome.computed or study.outcome.stopped_early)
         name = f"{study.name}, shard {options.shard}" if options.shard else study.name
-        say(f"{name}: {'nothing to compute' if idle else work}; results in {study.path}")
-    if table and not options.shard and study.totals.estimates:
-        glance = study.glance()
-        print(glance.aligned(), end="", flush=True)
-        folder = shlex.quote(str(study.path))
-        say(f"{glance.footnote()} For everything: simstudy summary {folder}")
+        say(f"{name}: {_work_done([study], seconds)}; results in {study.path}")
+        if not options.shard and study.totals.estimates:
+            _glance(study)
     if study.outcome.summarised or study.outcome.failed:
         say(*study.caveats(), None if options.quiet else study.noise_caveat())
+
+
+def all_finished(studies: Sequence[Results], seconds: float, options: RunOptions) -> None:
+    if not options.quiet:
+        work = _work_done(studies, seconds)
+        say(f"{len(studies)} studies: {work}; results in {options.results}{os.sep}")
+    for study in studies:
+        say(*study.caveats())
+
+
+def _work_done(studies: Sequence[Results], seconds: float) -> str:
+    outcomes = [study.outcome for study in studies if study.outcome]
+    computed = sum(outcome.computed for outcome in outcomes)
+    if not computed and not any(outcome.stopped_early for outcome in outcomes):
+        return "nothing to compute"
+    return f"{counted(computed, 'row')} computed in {durations.in_words(seconds)}"
+
+
+def _glance(study: Results) -> None:
+    """Print a few estimates, and say what they leave out."""
+    terminal = screen.terminal()
+    glance = study.glance(terminal.columns if terminal else None)
+    print(glance.aligned(), end="", flush=True)
+    say(screen.wrapped(glance.footnote()))
+    say(f"For everything: simstudy summary {shlex.quote(str(study.path))}")
 
 
 def forecasts(found: Sequence[Forecast]) -> None:
@@ -74,26 +85,11 @@ def forecasts(found: Sequence[Forecast]) -> None:
             print(f"  {name:<16}{value}")
 
 
-def verdicts(name: str, found: Sequence[Verdict]) -> None:
-    if not found:
-        say(f"{name} states no claims; a config lists them under `claims:`.")
-        return
-    print(f"\n{name}\n{'-' * len(name)}")
-    for verdict in found:
-        source = f" [{verdict.source}]" if verdict.source else ""
-        print(_wrapped(verdict.claim + source, 11, verdict.verdict))
-        for detail in verdict.details():
-            print(_wrapped(detail, 13))
-
-
 def replayed(table: Table) -> bool:
     """Print the numbers as a table, and then the messages. Returns whether anything failed."""
     # The last column is `error`, after `warning` if there is one.
     first_message = table.header.index("warning" if "warning" in table.header else "error")
-    numbers = table._replace(
-        header=table.header[:first_message], rows=[row[:first_message] for row in table.rows]
-    )
-    print(numbers.aligned(), end="", flush=True)
+    print(table.first_columns(first_message).aligned(), end="", flush=True)
     for row in table.rows:
         estimator = row[0]
         for message in row[first_message:]:
@@ -118,14 +114,3 @@ def _without_nan(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}
     return None if isinstance(value, float) and math.isnan(value) else value
-
-
-def catalogue(sections: Listing) -> None:
-    for heading, entries in sections.items():
-        print(heading.capitalize())
-        indent = max(len(name) for name, _, _ in entries) + 4
-        for name, options, description in entries:
-            print(_wrapped(description, indent, f"  {name}"))
-            if options:
-                print(_wrapped(options, indent + 2))
-        print()

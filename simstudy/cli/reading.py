@@ -67,8 +67,9 @@ def check(studies: Studies = None, results: ResultsFolder = Path("results")) -> 
       simstudy check yy-examples
       simstudy check mine.yaml
     """
-    for study in _open(studies, results):
-        printing.verdicts(study.name, study.check())
+    from simstudy.cli import verdicts
+
+    verdicts.with_evidence(_open(studies, results))
 
 
 def summary(

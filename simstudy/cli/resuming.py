@@ -1,7 +1,10 @@
-"""Telling the user how to go on with a run that was stopped."""
+"""Telling the user how to go on from a run that was stopped, or has ended."""
 
 import shlex
+import shutil
+import sys
 from dataclasses import fields, replace
+from pathlib import Path
 
 from simstudy.api.options import RunOptions
 
@@ -19,8 +22,18 @@ def how_to_resume(
     return "\n  ".join(["Finished work is saved. To go on without deleting it:", *lines])
 
 
-def _typed(command: list[str], options: RunOptions) -> str:
-    words = ["simstudy", *command]
+def check_command(options: RunOptions) -> str:
+    """`make` does not put the program on the path, so this may have to say where it is."""
+    beside_python = shutil.which("simstudy", path=Path(sys.executable).parent)
+    program = "simstudy"
+    if beside_python and not shutil.which("simstudy"):
+        path = Path(beside_python)
+        program = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return _typed(["check"], RunOptions(results=options.results), program)
+
+
+def _typed(command: list[str], options: RunOptions, program: str = "simstudy") -> str:
+    words = [program, *command]
     for field in fields(options):
         value, flag = getattr(options, field.name), "--" + field.name.replace("_", "-")
         if value is True:

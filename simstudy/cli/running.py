@@ -1,5 +1,6 @@
 """The commands that write results: run, reproduce and merge."""
 
+import os
 import time
 from contextlib import closing
 from pathlib import Path
@@ -19,7 +20,8 @@ from simstudy.cli.common_options import (
     ResultsFolder,
     say,
 )
-from simstudy.cli.resuming import how_to_resume
+from simstudy.cli.resuming import check_command, how_to_resume
+from simstudy.core.names import counted
 
 if TYPE_CHECKING:
     from simstudy.api.results import Results
@@ -108,7 +110,7 @@ def run(
         printing.forecasts(Run(configs, options).forecasts())
         return
     with worker_context(options) as context:
-        studies = _execute(["run", *configs], configs, options, context, tables=not quiet)
+        studies = _execute(["run", *configs], configs, options, context, one_by_one=True)
     raise typer.Exit(_status(studies))
 
 
@@ -122,7 +124,7 @@ def reproduce(
     quiet: Quiet = False,
     fresh: Fresh = False,
 ) -> None:
-    """Run, plot and check both papers.
+    """Run, plot and check both papers, and show on one screen what holds.
 
     \b
     Example:
@@ -133,13 +135,9 @@ def reproduce(
     with worker_context(options) as context:
         from simstudy.api.catalogue import paper_studies
 
-        studies = _execute(command, paper_studies(), options, context, tables=False)
-    from simstudy.api.parallel_plots import plot_all
-
+        studies = _execute(command, paper_studies(), options, context, one_by_one=False)
     try:
-        printing.written(plot_all(studies, figures, formats, jobs=jobs))
-        for study in studies:
-            printing.verdicts(study.name, study.check())
+        _show_papers(studies, figures, formats, options)
     except KeyboardInterrupt:
         say(f"Interrupted. {how_to_resume(command, options, [], [])}")
         raise typer.Exit(INTERRUPTED) from None
@@ -164,9 +162,9 @@ def merge(
 
 
 def _execute(
-    command: list[str], configs: list[str], options: RunOptions, context: Any, tables: bool
+    command: list[str], configs: list[str], options: RunOptions, context: Any, one_by_one: bool
 ) -> "list[Results]":
-    """Run the studies. If they are stopped, say how to go on."""
+    """Run the studies, and report on each or on all together. If stopped, say how to go on."""
     started = time.monotonic()
     from simstudy.api.running import Run
 
@@ -180,15 +178,34 @@ def _execute(
     try:
         with closing(run.execute(isolated=True, context=context)) as finished:
             for study in finished:
-                printing.finished(study, time.monotonic() - started, options, tables)
                 studies.append(study)
-                started = time.monotonic()
+                if one_by_one:
+                    printing.finished(study, time.monotonic() - started, options)
+                    started = time.monotonic()
     except KeyboardInterrupt:
         say(f"Interrupted. {advice()}")
         raise typer.Exit(INTERRUPTED) from None
+    if not one_by_one:
+        printing.all_finished(studies, time.monotonic() - started, options)
     if _status(studies) == STOPPED_EARLY:
         say(f"Stopped at --max-time. {advice()}")
     return studies
+
+
+def _show_papers(
+    studies: "list[Results]", figures: Path, formats: str, options: RunOptions
+) -> None:
+    from simstudy.api.overview import overview
+    from simstudy.api.parallel_plots import plot_all
+    from simstudy.api.progress import busy
+    from simstudy.cli import verdicts
+
+    with busy("Drawing the figures and judging the claims", options.quiet):
+        paths = plot_all(studies, figures, formats, jobs=options.jobs)
+        found = overview(studies)
+    drawn = counted(len({path.stem for path in paths}), "figure")
+    check = check_command(options)
+    verdicts.at_a_glance(found, f"{drawn} in {figures}{os.sep}. For the evidence: {check}")
 
 
 def _status(studies: "list[Results]") -> int:

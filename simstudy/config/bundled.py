@@ -14,9 +14,8 @@ def bundled_studies() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
 
 
-def paper_studies() -> list[str]:
-    """The studies that `simstudy reproduce` runs."""
-    return (_FOLDER / "reproduce.txt").read_text(encoding="utf-8").split()
+def papers_file() -> Path:
+    return _FOLDER / "reproduce" / "papers.yaml"
 
 
 def starter_config() -> Path:

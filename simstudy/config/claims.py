@@ -41,6 +41,8 @@ def _read_side(side: Any) -> float | Quantity:
 
 class Claim(Options):
     says: str
+    short: str = ""  # In place of `says` in the grid that `reproduce` prints
+    headline: str = ""  # Makes it one of the main findings there, in these words
     source: str = ""
     where: Where = {}
     by: str | None = None  # A verdict for each value of this setting

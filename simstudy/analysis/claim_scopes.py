@@ -66,7 +66,7 @@ class Scopes:
         ]
         return " ".join(parts) or f"all {len(rows):,}"
 
-    def _ranges(self, claim: Claim, rows: list[Setting]) -> dict[str, str]:
+    def _ranges(self, claim: Claim, rows: Sequence[Setting]) -> dict[str, str]:
         """The values of each setting that varies in the study, or that the claim restricts."""
         named = (names.match(key, self._manifest.settings) for key in claim.where)
         columns = dict.fromkeys([*self._varying, *filter(None, named)])

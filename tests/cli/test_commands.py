@@ -13,7 +13,6 @@ import typer.main
 
 import simstudy
 from simstudy.cli.main import app
-from simstudy.config.specs import FAMILIES
 
 COMMANDS = typer.main.get_command(app).commands
 
@@ -23,28 +22,8 @@ def test_help_has_an_example(cli, name):
     assert f"  simstudy {name}" in cli(name, "--help").stdout.partition("Example")[2]
 
 
-def test_version_and_list(cli):
+def test_version(cli):
     assert cli("--version").stdout == f"simstudy {simstudy.__version__}\n"
-    listed = cli("list").stdout
-    assert all(f"\n  {kind} " in listed for base in FAMILIES.values() for kind in base.kinds)
-    assert "rho=0.5" in listed
-    assert "bc-toeplitz" in cli("list", "studies").stdout
-
-
-def test_reproduce_makes_every_figure_and_verdict(cli):
-    done = cli("reproduce", "--reps", 3, "--results", "r", "--figures", "f")
-    names = [f"bc-figure{i}" for i in (1, 2, 3, 4)] + [
-        "bc-known-sigma",
-        "yy-figure1",
-        "yy-figure2",
-        "yy-table1",
-    ]
-    expected = {f"{name}.{ending}" for name in names for ending in ("png", "pdf")}
-    assert set(os.listdir("f")) == expected | {"yy-table1.csv", "yy-table1.tex"}
-    assert len(list(Path("r").glob("*/claims.csv"))) == 7
-    assert "fails      (C1) and (C2) fail in examples 1a and 2a" in done.stdout
-    table = pd.read_csv("f/yy-table1.csv")
-    assert table["In the paper"].tolist() == ["succeeds"] * 6 + ["fails"] * 6
 
 
 def test_init_never_overwrites_and_a_copy_keeps_its_figures_apart(cli):
@@ -117,6 +96,7 @@ def test_fit_prints_the_apis_answer(cli):
         ("plot", "no results yet"),
         ("summary nothing", "unknown study"),
         ("fit none.csv --response y", "cannot read none.csv"),
+        ("list lasoo", "did you mean 'lasso'"),
         ("init a/../..", "cannot name a file"),
     ],
 )

@@ -81,6 +81,8 @@ class Table(NamedTuple):
             note += " [9 of 10]: only 9 of the 10 replications gave a value."
         if any(math.isnan(cell.mcse) and math.isfinite(cell.estimate) for cell in cells):
             note += " An estimate with none has too few replications for one."
+        if any(math.isinf(cell.estimate) for cell in cells):
+            note += " inf: some replications gave an infinite value; a few do not affect a median."
         return " ".join(filter(None, [note, self._unproven_note(), self.note]))
 
     def _estimates(self) -> list[Estimated]:

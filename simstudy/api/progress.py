@@ -8,30 +8,8 @@ from typing import Any
 from simstudy.core import durations
 
 _LOG_EVERY_SECONDS = 15
-_PAUSE_SECONDS = 2.0  # A task usually takes under a second.
+# The first tasks are slow to start, so there is no forecast for this long after the first result.
 _SETTLING_SECONDS = 0.5
-_PAUSES_OF_SLOW_WORK = 3
-
-
-class _Pace:
-    """Tells when the forecast of the time left can be believed.
-
-    Loading or compiling a kernel makes one task look thousands of times slower than the rest. So a
-    forecast waits after the first result and after any pause, unless pauses have become the rule.
-    """
-
-    def __init__(self) -> None:
-        self._last_heard: float | None = None
-        self._steady_since, self._pauses = 0.0, 0
-
-    def is_steady(self, now: float) -> bool:
-        """Call it once for each result."""
-        if self._last_heard is None or now - self._last_heard > _PAUSE_SECONDS:
-            self._pauses += 1
-            if self._pauses < _PAUSES_OF_SLOW_WORK:
-                self._steady_since = now
-        self._last_heard = now
-        return now - self._steady_since >= _SETTLING_SECONDS
 
 
 class Progress:
@@ -41,14 +19,14 @@ class Progress:
         self._quiet = quiet
         self._bar: Any = None
         self._name, self._done, self._rows, self._logged = "", 0, 0, 0.0
-        self._pace = _Pace()
+        self._settled: float | None = None
 
     def note(self, message: str) -> None:
         print(message, file=sys.stderr)
 
     def begin(self, name: str, rows: int) -> None:
         self._name, self._done, self._rows, self._logged = name, 0, max(rows, 1), time.monotonic()
-        self._pace = _Pace()
+        self._settled = None
         if self._quiet or not sys.stderr.isatty():
             return
         from rich import progress
@@ -64,13 +42,15 @@ class Progress:
     def advance(self, rows: int, seconds_left: float | None) -> None:
         self._done += rows
         now, left = time.monotonic(), ""
-        is_steady = self._pace.is_steady(now)
-        if is_steady and seconds_left is not None:
+        if self._settled is None:
+            self._settled = now + _SETTLING_SECONDS
+        is_settled = now >= self._settled
+        if is_settled and seconds_left is not None:
             left = f"{durations.in_words(seconds_left)} left"
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._done, left=left)
-        elif not is_steady:
-            self._logged = max(self._logged, now - _LOG_EVERY_SECONDS / 2)
+        elif not is_settled:
+            self._logged = now
         elif not self._quiet and now - self._logged > _LOG_EVERY_SECONDS:
             self._logged = now
             self.note(

@@ -69,5 +69,13 @@ def main() -> None:
     except (SimstudyError, OSError, MemoryError) as error:
         say(f"Error: {str(error) or 'out of memory'}")
         sys.exit(BAD_INPUT if isinstance(error, InputError) else FAULT)
+    except UnicodeEncodeError as error:
+        if error.encoding == "utf-8":
+            raise
+        say(
+            f"Error: '{error.object}' cannot name a file in this locale's encoding, "
+            f"{error.encoding}; set PYTHONUTF8=1, or choose another name"
+        )
+        sys.exit(BAD_INPUT)
     finally:
         gc.freeze()  # Spares the collection at exit.

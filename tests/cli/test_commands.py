@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -112,3 +113,11 @@ def test_it_runs_where_no_cache_can_be_written(cli):
     done = cli("run", "s.yaml", "--jobs", 1, env={"NUMBA_CACHE_DIR": str(Path("a file").resolve())})
     assert "Set NUMBA_CACHE_DIR" in done.stderr
     assert simstudy.load("s").complete
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
+def test_a_name_that_the_locale_cannot_encode_is_refused(cli):
+    Path("s.yaml").write_text("{name: café, n: 9, p: 6}", encoding="utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "café' cannot name a file" in cli("run", "s.yaml", status=2, env=ascii_only).stderr
+    assert os.listdir() == ["s.yaml"]

@@ -88,12 +88,12 @@ def logged(monkeypatch, capsys, results):
     return capsys.readouterr().err.splitlines()
 
 
-def test_no_time_left_is_forecast_from_a_task_that_compiled(monkeypatch, capsys):
-    compiling = [(30, 8000), (30.1, 7000), (42, 9000)]
-    steady = [(42 + second, 20 - second) for second in range(1, 18)]
-    assert logged(monkeypatch, capsys, compiling + steady) == ["s: 55%, 12 s left"]
+def test_no_time_left_is_forecast_from_the_first_tasks(monkeypatch, capsys):
+    first = [(30, 8000), (30.1, 7000)]
+    later = [(30 + second, 19 - second) for second in range(1, 19)]
+    assert logged(monkeypatch, capsys, first + later) == ["s: 90%, 3.0 s left"]
 
 
 def test_slow_work_still_gets_a_forecast(monkeypatch, capsys):
     results = [(20 * done, 20 * (4 - done)) for done in range(1, 5)]
-    assert logged(monkeypatch, capsys, results)[0] == "s: 75%, 20 s left"
+    assert logged(monkeypatch, capsys, results)[0] == "s: 50%, 40 s left"

@@ -4,8 +4,12 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from simstudy.core import mathematics
+
 # An underscore between two letters or digits has no meaning in Markdown, so it needs no escape.
 _MARKDOWN_SYMBOL = re.compile(r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])")
+_TEXT_IN_FORMULA = re.compile(r"\\text\s*\{((?:\\.|[^\\}])*)\}")
+_UNSAFE_IN_FORMULA = re.compile(r"[^\x00-\x7f]|(?<!\\)[%#&]")
 
 _LATEX: Mapping[str, str] = {
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
@@ -47,7 +51,23 @@ def _latex_character(character: str) -> str:
 
 
 def as_latex(text: str) -> str:
+    return mathematics.rewritten(text, _latex_text, _latex_formula)
+
+
+def _latex_text(text: str) -> str:
     return "".join(map(_latex_character, text))
+
+
+def _latex_formula(formula: str) -> str:
+    r"""Matplotlib has accepted its commands, but takes whatever is in a \text as plain text."""
+    parts = _TEXT_IN_FORMULA.split(formula)
+    parts[0::2] = [_UNSAFE_IN_FORMULA.sub(_boxed, part) for part in parts[0::2]]
+    parts[1::2] = [rf"\mbox{{{_latex_text(part)}}}" for part in parts[1::2]]
+    return f"${''.join(parts)}$"
+
+
+def _boxed(character: re.Match[str]) -> str:
+    return rf"{{\mbox{{{_latex_text(character[0])}}}}}"
 
 
 def as_latex_number(text: str) -> str:

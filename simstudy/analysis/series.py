@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.analysis.windows import table_windows
-from simstudy.arrays import Floats
+from simstudy.arrays import Bools, Floats
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 from simstudy.store.reading import Cells
@@ -124,13 +124,14 @@ def _values_of(series: ValueSeries, stored: dict[StoredColumn, Floats]) -> Float
     values = stored[series.column_of(series.estimator)]
     if series.against is not None:
         others = stored[series.column_of(series.against)]
-        values = _equal_if_close(values, others) - others
+        values = np.where(_are_tied(values, others), 0.0, values - others)
     if series.over is not None:
         divisors = stored[series.column_of(series.over)]
-        values = _equal_if_close(values, divisors) / np.where(divisors == 0, np.nan, divisors)
+        ratios = np.where(_are_tied(values, divisors), 1.0, values / divisors)
+        values = np.where(divisors == 0, np.nan, ratios)
     return values
 
 
-def _equal_if_close(values: Floats, others: Floats) -> Floats:
-    """Estimators often reach the same fit by different sums. That is a tie, not a difference."""
-    return np.where(np.isclose(values, others, rtol=_ROUNDING, atol=0), others, values)
+def _are_tied(values: Floats, others: Floats) -> Bools:
+    """Estimators often reach the same fit by different sums. Two infinite lengths tie too."""
+    return np.isclose(values, others, rtol=_ROUNDING, atol=0)

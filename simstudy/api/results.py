@@ -332,7 +332,9 @@ class Results:
         formats: Sequence[str] = "png,pdf",
         only: Sequence[str] = (),
     ) -> list[Path]:
-        """Draw the study's figures.
+        """Draw the study's figures, and remove the files of those that it no longer has.
+
+        What is left out or removed is said on standard error.
 
         Parameters
         ----------
@@ -359,7 +361,10 @@ class Results:
 
         if isinstance(only, str):
             only = [only]
-        return save_figures(self._source(), Path(figures), formats, only)
+        drawing = save_figures(self._source(), Path(figures), formats, only)
+        for note in drawing.notes:
+            print(note, file=sys.stderr)
+        return drawing.paths
 
     def against_published(self) -> dict[str, Table]:
         """The tables that set estimates beside a paper's, by the name of their figure.
@@ -379,11 +384,11 @@ class Results:
         ['Estimator', 'Risk', 'Published', 'z']
         """
         from simstudy.figures.figure_list import figures_of
-        from simstudy.figures.published_table import published_table
+        from simstudy.figures.table import table_as_typed, table_of
 
         source = self._source()
         quoting = [figure for figure in figures_of(source) if figure.published]
-        return {str(figure.name): published_table(source, figure) for figure in quoting}
+        return {str(figure.name): table_as_typed(table_of(source, figure)) for figure in quoting}
 
     def report(self, path: str | Path | None = None) -> Path:
         """Write one self-contained HTML file, with the design, verdicts, figures and estimates.

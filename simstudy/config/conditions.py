@@ -21,8 +21,8 @@ def check_condition(wanted: Any) -> Any:
 
 
 Where = dict[str, Annotated[Any, AfterValidator(check_condition)]]
-# A baseline is an estimator that `over` names.
-NameKind = Literal["column", "case", "estimator", "baseline", "measure"]
+# A baseline is an estimator that `over` names; an interval is a measure that a zip shows.
+NameKind = Literal["column", "case", "estimator", "baseline", "measure", "interval"]
 
 
 class Mention(NamedTuple):

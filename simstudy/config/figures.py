@@ -1,12 +1,13 @@
 """What a config says about its figures. A results folder keeps these as they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from simstudy.config.conditions import Mention, Where, mentions_in
 from simstudy.config.published import read_published
+from simstudy.core import mathematics
 from simstudy.core.component import Options, listed
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.names import check_file_name, counted, listing, match
@@ -19,6 +20,11 @@ _KINDS_THAT_TAKE = {
     "reference": ("curves", "heatmap", *KINDS_OF_SPREAD),
     "over": ("curves", "table", "heatmap", *KINDS_OF_SPREAD),
 }
+
+
+def has_limits(definition: Mapping[str, Any]) -> bool:
+    """Whether a measure keeps the limits of one interval in each replication, as a zip needs."""
+    return definition.get("kind") == "coverage" and not definition.get("among")
 
 
 class Panel(Options):
@@ -44,10 +50,15 @@ class Panel(Options):
         for name in self.where:
             yield Mention("where", "column", name)
 
+    def with_headings_marked(self) -> Self:
+        texts = {"title": self.title, "ylabel": self.ylabel}
+        update = {option: mathematics.marked(text) for option, text in texts.items() if text}
+        return self.model_copy(update=update)
+
 
 class FigureSpec(Panel):
     name: str | None = None
-    kind: Literal["curves", "paths", "table", "heatmap", "histogram", "box"] = "curves"
+    kind: Literal["curves", "paths", "table", "heatmap", "histogram", "box", "zip"] = "curves"
     columns: tuple[str, ...] = ()  # A column of panels for each value of these settings
     rows: tuple[str, ...] = ()
     panels: tuple[Panel, ...] = ()
@@ -57,6 +68,8 @@ class FigureSpec(Panel):
     published: dict[str, dict[str, Any]] = {}  # A paper's figures, by case and estimator
     published_replications: int | None = Field(None, ge=1)
     labels: dict[str, str] = {}  # How to print a setting, measure or estimator
+    math: bool = False  # Its own titles, labels and remarks have formulas between dollar signs.
+    same_scale: bool = True  # Panels of one row and one measure share their y axis.
 
     @field_validator("name")
     @classmethod
@@ -81,6 +94,10 @@ class FigureSpec(Panel):
                 raise OptionError("y", "must be another setting than `x`")
             if self.kind == "histogram" and panel.x:
                 raise OptionError("x", "a histogram has its measure along x; use `columns`")
+            if self.kind == "zip" and panel.x:
+                raise OptionError("x", "a zip has its intervals along x; use `columns`")
+            if self.kind == "zip" and panel.scale not in ("auto", "linear"):
+                raise OptionError("scale", "a zip has a linear scale")
         return self
 
     @model_validator(mode="after")
@@ -99,6 +116,32 @@ class FigureSpec(Panel):
                     )
                     raise OptionError("published", f"{case}, {label} has {counts}")
         return self
+
+    def remarks_on(self, case: str | None) -> list[str]:
+        return [texts.get(match(case, texts) or "", "") for texts in self.remarks.values()]
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """The figure's own words, each with the option that holds it."""
+        yield from (("title", self.title or ""), ("ylabel", self.ylabel or ""))
+        yield from (("labels", text) for text in self.labels.values())
+        for panel in self.panels:
+            yield from (("panels", panel.title or ""), ("panels", panel.ylabel or ""))
+        for heading, remarks in self.remarks.items():
+            yield from (("remarks", text) for text in (heading, *remarks.values()))
+
+    def with_formulas_marked(self) -> "FigureSpec":
+        if not self.math:
+            return self
+        marked = mathematics.marked
+        update = {
+            "panels": tuple(panel.with_headings_marked() for panel in self.panels),
+            "labels": {name: marked(text) for name, text in self.labels.items()},
+            "remarks": {
+                marked(heading): {case: marked(text) for case, text in remarks.items()}
+                for heading, remarks in self.remarks.items()
+            },
+        }
+        return self.with_headings_marked().model_copy(update=update)
 
     def own_panels(self) -> "list[FigureSpec]":
         """Each of `panels`, with what it leaves unset filled in. Both `where`s apply to it."""
@@ -120,6 +163,8 @@ class FigureSpec(Panel):
             yield from filled_in._measure_mentions("panels")
 
     def _measure_mentions(self, option: str) -> Iterator[Mention]:
+        if self.kind == "zip" and not (self.panels and option == "measures"):
+            yield from (Mention(option, "interval", name) for name in self.measures or [""])
         is_spread = self.kind in KINDS_OF_SPREAD
         for name in self.measures:
             yield Mention(option, "measure", name, is_divided=bool(self.over), is_spread=is_spread)

@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 
 from simstudy.config.claims import Claim
 from simstudy.config.conditions import Mention
-from simstudy.config.figures import FigureSpec
+from simstudy.config.figures import FigureSpec, has_limits
 from simstudy.config.labelled_lists import Entry
 from simstudy.config.nodes import Node
 from simstudy.config.result_columns import STANDARD_MEASURES
 from simstudy.config.specs import FAMILIES
 from simstudy.config.statistics import check_divisible, read_statistic, refuse_pooled
-from simstudy.core import names
+from simstudy.core import mathematics, names
 from simstudy.core.errors import InputError
 from simstudy.core.result_names import POOLED
 
@@ -24,9 +24,15 @@ def known_names(lists: dict[str, list[Entry]], columns: list[str], cases: list[s
     labels = {family: [entry.label for entry in entries] for family, entries in lists.items()}
     known = names_of_study(columns, labels["estimator"], labels["measure"], labels["diagnostic"])
     known["case"] = cases
+    known["interval"] = [entry.label for entry in lists["measure"] if _has_limits(entry)]
     if not all(entry.spec.builtin for entry in lists["estimator"]):
         known["some measures"] = known.pop("measure")  # A user's estimator can return more.
     return known
+
+
+def _has_limits(entry: Entry) -> bool:
+    options = {name.casefold(): node.value for name, node in entry.spec.options.items()}
+    return has_limits(options | {"kind": getattr(entry.spec.builtin, "kind", None)})
 
 
 def names_of_study(
@@ -62,6 +68,10 @@ def _read(items: Node, kind: type[Item], known: KnownNames) -> tuple[Item, ...]:
         for mention in item.mentions():
             with entries.get(mention.option, node).blamed():
                 _check(mention, known)
+        if isinstance(item, FigureSpec) and item.math:
+            for option, text in item.texts():
+                with entries.get(option, node).blamed():
+                    mathematics.check_formulas(text)
         built.append(item)
     return tuple(built)
 
@@ -69,9 +79,21 @@ def _read(items: Node, kind: type[Item], known: KnownNames) -> tuple[Item, ...]:
 def _check(mention: Mention, known: KnownNames) -> None:
     if mention.what == "measure":
         _check_measure(mention, known)
+    elif mention.what == "interval":
+        _check_interval(mention.name, known.get("interval"))
     elif mention.what in known:
         what = "estimator" if mention.what == "baseline" else mention.what
         names.choose(what, mention.name, known[mention.what])
+
+
+def _check_interval(name: str, usable: list[str] | None) -> None:
+    """An empty name stands for any of the measures that a zip can show."""
+    if usable is None or (names.match(name, usable) if name else usable):
+        return
+    need = "a zip shows the intervals of a `coverage` measure that has a `target` and no `among`"
+    if usable:
+        raise InputError(f"{need}; choose from {names.listing(usable)}")
+    raise InputError(f"{need}; add `coverage` to the study's `measures`, and run it")
 
 
 def _check_measure(mention: Mention, known: KnownNames) -> None:

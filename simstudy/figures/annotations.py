@@ -1,33 +1,60 @@
 """The words and lines around the data that several kinds of figure share."""
 
 import math
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from simstudy.analysis.summary import Estimate
+from simstudy.core.mathematics import has_formula, printed_length
 from simstudy.figures import style
 
 _CHARACTERS_PER_INCH = 13
+_LONGEST_WORD = 28
 
 
-def left_out_note(rows: Iterable[Estimate]) -> str:
-    """Empty unless some of these estimates leave replications out."""
-    worst = max(rows, key=lambda row: row.failed, default=None)
-    if worst is None or not worst.failed:
-        return ""
-    return (
-        f"Leaves out up to {worst.failed:,} of {worst.failed + worst.replications:,} replications"
-    )
+def wrapped(text: str, width: int) -> str:
+    """Lines end at spaces. Only a word far too long for one is cut, and a formula never."""
+    width, lines = max(width, 1), []
+    for paragraph in text.splitlines():
+        line = ""
+        for word in _words(paragraph, max(width, _LONGEST_WORD)):
+            if line and printed_length(f"{line} {word}") > width:
+                lines.append(line)
+                line = word
+            else:
+                line = f"{line} {word}" if line else word
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _words(text: str, longest: int) -> Iterator[str]:
+    """An equation such as "n = 50" counts as one word."""
+    for word in re.split(r"(?<! =) (?!= )", text):
+        if has_formula(word):
+            yield word
+        else:
+            yield from textwrap.wrap(word, longest, break_on_hyphens=False)
+
+
+def panels_note(drawn: int, wanted: int) -> str:
+    return f"{drawn} of {wanted} panels; `where` chooses others." if drawn < wanted else ""
+
+
+def add_heading(canvas: Figure, lines: Sequence[str | None]) -> None:
+    if text := "\n".join(filter(None, lines)):
+        canvas.suptitle(wrapped(text, round(13.5 * canvas.get_figwidth())))
 
 
 def add_notes(axes: Axes, notes: Sequence[str], at_top: bool = False) -> None:
     """Small print in a right-hand corner of the panel."""
-    text = "\n".join(filter(None, notes))
+    inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
+    text = wrapped("\n".join(filter(None, notes)), round(22 * inches))
     if not text:
         return
     height, edge = (0.98, "top") if at_top else (0.02, "bottom")
@@ -36,15 +63,28 @@ def add_notes(axes: Axes, notes: Sequence[str], at_top: bool = False) -> None:
 
 
 def add_footnote(canvas: Figure, sentences: Sequence[str]) -> None:
-    if text := " ".join(filter(None, sentences)):
-        canvas.supxlabel(textwrap.fill(text, round(17 * canvas.get_figwidth())), size=7)
+    """In a strip that is added to the figure's foot. Call it after `add_legend`."""
+    text = wrapped(" ".join(filter(None, sentences)), round(18 * canvas.get_figwidth()))
+    if not text:
+        return
+    inches = 0.06 + 0.125 * len(text.splitlines())
+    canvas.set_figheight(canvas.get_figheight() + inches)
+    share = inches / canvas.get_figheight()
+    canvas.text(0.5, share / 2, text, size=7, ha="center", va="center")
+    FigureCanvasAgg(canvas)  # Measuring text needs a backend.
+    taken = share
+    for legend in canvas.legends:  # The layout leaves no room for a legend that has been moved.
+        legend.set_bbox_to_anchor((0, share, 1, 1 - share))
+        height = legend.get_window_extent().height
+        taken += (height / canvas.dpi + 0.08) / canvas.get_figheight()
+    canvas.set_layout_engine("constrained", rect=(0, taken, 1, 1 - taken))
 
 
 def add_title(axes: Axes, title: str, across: int) -> None:
     """Wrapped to the width of one of `across` panels."""
     inches = axes.figure.bbox.width / axes.figure.dpi
     width = round(_CHARACTERS_PER_INCH * inches / across) - 3
-    axes.set_title("\n".join(textwrap.fill(line, width) for line in title.splitlines()))
+    axes.set_title(wrapped(title, width))
 
 
 def add_references(axes: Axes, values: Sequence[float], vertical: bool = False) -> None:
@@ -57,25 +97,28 @@ def add_references(axes: Axes, values: Sequence[float], vertical: bool = False) 
 
 def add_legend(canvas: Figure, handles: dict[str, Any]) -> None:
     """Below the panels, in as few rows as fit."""
-    inches = sorted((0.62 + 0.064 * len(name) for name in handles), reverse=True)
-    most_in_a_row = max(int(np.count_nonzero(np.cumsum(inches) <= canvas.get_figwidth())), 1)
-    rows = math.ceil(len(handles) / most_in_a_row)
+    inches = np.array([0.62 + 0.064 * printed_length(name) for name in handles])
+    for rows in range(1, len(handles) + 1):
+        across = math.ceil(len(handles) / rows)
+        if sum(column.max() for column in np.array_split(inches, across)) <= canvas.get_figwidth():
+            break
     canvas.set_figheight(canvas.get_figheight() + 0.18 * (rows - 1))
-    across = math.ceil(len(handles) / rows)
     canvas.legend(
         handles.values(), handles, loc="outside lower center", ncols=across, columnspacing=1.2
     )
 
 
-def name_x_ticks(axes: Axes, names: list[str]) -> None:
+def name_x_ticks(axes: Axes, labels: list[str]) -> None:
     """Names at 0, 1, 2 and so on: wrapped if their words fit side by side, and else slanted."""
     panel_width, figure = axes.get_position().width, axes.figure
-    room = int(_CHARACTERS_PER_INCH * panel_width * figure.bbox.width / figure.dpi / len(names))
-    longest_word = max((len(word) for name in names for word in name.split()), default=0)
+    room = int(_CHARACTERS_PER_INCH * panel_width * figure.bbox.width / figure.dpi / len(labels))
+    longest_word = max(
+        (printed_length(word) for name in labels for word in name.split()), default=0
+    )
     if room >= longest_word:
-        axes.set_xticks(range(len(names)), [textwrap.fill(name, max(room, 1)) for name in names])
+        axes.set_xticks(range(len(labels)), [wrapped(name, room) for name in labels])
     else:
-        lines = [textwrap.fill(name, 20, break_long_words=False) for name in names]
-        axes.set_xticks(range(len(names)), lines, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_xlim(-0.5, len(names) - 0.5)
+        lines = [wrapped(name, 30) for name in labels]
+        axes.set_xticks(range(len(labels)), lines, rotation=35, ha="right", rotation_mode="anchor")
+    axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.xaxis.grid(False)

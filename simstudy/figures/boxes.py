@@ -17,8 +17,9 @@ from simstudy.analysis.series import ValueSeries, read_series
 from simstudy.arrays import Floats
 from simstudy.config.figures import FigureSpec
 from simstudy.figures import annotations, style
-from simstudy.figures.curves import label_panel, looks_of
-from simstudy.figures.layout import Curve, Plot, plots_of
+from simstudy.figures.curves import NOMINAL, Looks, label_panel, looks_of, share_scales
+from simstudy.figures.footnotes import footnotes
+from simstudy.figures.layout import Curve, Plot, plots_of, shown_in
 from simstudy.figures.source import Source
 
 _MOST_OUTLIERS = 200  # Drawn for one box
@@ -46,24 +47,34 @@ def draw_boxes(source: Source, figure: FigureSpec) -> Figure | None:
         across = 1
     canvas, all_axes = style.canvas(math.ceil(len(plots) / across), across, 2.5)
     canvas.set_figwidth(max(canvas.get_figwidth(), min(across * inches, _MOST_INCHES)))
-    fills = _fills_of(curves)
+    fills = _fills_of(looks_of(source, figure, curves))
     logarithmic = {
-        plot.ylabel for plot, own in zip(plots, boxes, strict=True) if _needs_log_scale(plot, own)
+        plot.quantity for plot, own in zip(plots, boxes, strict=True) if _needs_log_scale(plot, own)
     }
+    scales = share_scales(plots, all_axes, across)
     legend: dict[str, Any] = {}
     for index, (axes, plot, own) in enumerate(zip(all_axes, plots, boxes, strict=False)):
-        is_log = plot.scale == "log" or (plot.scale == "auto" and plot.ylabel in logarithmic)
         if own:
-            legend |= _draw(axes, plot, own, fills, is_log)
-        label_panel(axes, plots, index, across, is_log, shares_x=True)
-        annotations.add_notes(axes, [annotations.left_out_note(plot.rows)], at_top=True)
+            legend |= _draw(axes, plot, own, fills)
+        label_panel(axes, plots, index, across, _is_log(plot, logarithmic), shares_x=True)
+    for sharing in scales:
+        together = [box for index in sharing for box in boxes[index]]
+        is_log = _is_log(plots[sharing[0]], logarithmic)
+        _scale_y(all_axes[sharing[0]], [plots[index] for index in sharing], together, is_log)
+    if any(plot.levels for plot in plots):
+        legend[NOMINAL] = Line2D([], [], **style.NOMINAL_LINE)
     for axes in all_axes[len(plots) :]:
         axes.remove()
     if any(plot.spec.normal for plot in plots):
         legend["Normal, same mean and SD"] = Line2D([], [], **style.NORMAL_CURVE)
     if legend:
         annotations.add_legend(canvas, legend)
+    annotations.add_footnote(canvas, footnotes(source, figure, shown_in(plots)))
     return canvas
+
+
+def _is_log(plot: Plot, logarithmic: set[Any]) -> bool:
+    return plot.scale == "log" or (plot.scale == "auto" and plot.quantity in logarithmic)
 
 
 def _inches_needed(plot: Plot, boxes: list[_Box]) -> float:
@@ -86,7 +97,10 @@ def _boxes_of(source: Source, plots: list[Plot]) -> list[list[_Box]]:
                 series.append(ValueSeries(row.scenario, row.estimator, row.measure, over=over))
     boxes: list[list[_Box]] = [[] for _ in plots]
     samples = read_series(source.folder, source.manifest, series)
-    for (index, curve, x), values in zip(places, samples, strict=True):
+    for (index, curve, x), sample in zip(places, samples, strict=True):
+        values = sample[np.isfinite(sample)]
+        if not len(values):
+            continue
         (parts,) = boxplot_stats(values)
         parts["fliers"] = _thinned(parts["fliers"])
         sd = float(values.std(ddof=1)) if len(values) > 1 else 0.0
@@ -100,9 +114,9 @@ def _thinned(outliers: Floats) -> Floats:
     return np.sort(outliers)[ranks.round().astype(int)]
 
 
-def _fills_of(curves: list[Curve]) -> dict[tuple[str, ...], dict[str, Any]]:
+def _fills_of(looks: Looks) -> dict[tuple[str, ...], dict[str, Any]]:
     """The colours that the curves would have, and hatches in place of their dashes."""
-    variants = list(dict.fromkeys(curve.factors[1:] for curve in curves))
+    variants = list(dict.fromkeys(factors[1:] for factors in looks))
     return {
         factors: {
             "facecolor": to_rgba(look["color"], 0.3),
@@ -110,7 +124,7 @@ def _fills_of(curves: list[Curve]) -> dict[tuple[str, ...], dict[str, Any]]:
             "linewidth": 0.8,
             "hatch": _HATCHES[variants.index(factors[1:]) % len(_HATCHES)],
         }
-        for factors, look in looks_of(curves).items()
+        for factors, look in looks.items()
     }
 
 
@@ -119,7 +133,7 @@ def _needs_log_scale(plot: Plot, boxes: list[_Box]) -> bool:
     if not boxes or not plot.is_error or plot.spec.normal:
         return False
     lowest_top = min(box.parts["q3"] for box in boxes)
-    are_positive = min(box.parts["q1"] for box in boxes) > 0
+    are_positive = all(box.parts["q1"] > 0 and box.lowest >= 0 for box in boxes)
     return are_positive and max(box.highest for box in boxes) > 12 * lowest_top
 
 
@@ -128,7 +142,6 @@ def _draw(
     plot: Plot,
     boxes: list[_Box],
     fills: dict[tuple[str, ...], dict[str, Any]],
-    is_log: bool,
 ) -> dict[str, Any]:
     """Returns the entries that the legend needs."""
     places = list(dict.fromkeys(box.x for box in boxes))
@@ -146,7 +159,8 @@ def _draw(
         else:
             _draw_box(axes, box, centre, 0.8 * slot, fills[box.curve.factors])
     annotations.add_references(axes, plot.references)
-    _scale_y(axes, plot, boxes, is_log)
+    for level in plot.levels:
+        axes.axhline(level, **style.NOMINAL_LINE)
     if not has_setting:  # The axis is free to name the boxes, so they need no legend.
         annotations.name_x_ticks(axes, [", ".join(words) for words in factors])
         return {}
@@ -183,10 +197,11 @@ def _draw_normal(axes: Axes, box: _Box, left: float, width: float) -> None:
         axes.plot(left + width * np.exp(-(z**2) / 2), heights, **style.NORMAL_CURVE)
 
 
-def _scale_y(axes: Axes, plot: Plot, boxes: list[_Box], is_log: bool) -> None:
+def _scale_y(axes: Axes, plots: list[Plot], boxes: list[_Box], is_log: bool) -> None:
     ends = [end for box in boxes for end in (box.lowest, box.highest)]
     if is_log:
-        style.use_log_scale(axes, "y", np.array([*ends, *plot.references]))
+        marks = [value for plot in plots for value in plot.references]
+        style.use_log_scale(axes, "y", np.array([*ends, *marks]))
     else:
         are_whole = all(end % 1 == 0 for end in ends)
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=are_whole))

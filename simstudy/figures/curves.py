@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from simstudy.analysis.scenario_sets import shown
 from simstudy.arrays import Floats
 from simstudy.config.figures import FigureSpec
 from simstudy.figures import annotations, style
-from simstudy.figures.layout import Curve, Plot, plots_of
+from simstudy.figures.footnotes import footnotes
+from simstudy.figures.layout import Curve, Plot, is_crowded, plots_of, shown_in
 from simstudy.figures.source import Source
 
+NOMINAL = "Nominal level"
 Looks = dict[tuple[str, ...], dict[str, Any]]  # Matplotlib's options for a line, by its factors
 
 
@@ -26,26 +29,43 @@ def draw_curves(source: Source, figure: FigureSpec) -> Figure | None:
     names = [{curve.factors for curve in plot.curves} for plot in plots]
     # Panels of the user's own that have no curve in common get a legend each.
     one_legend = not figure.panels or all(found & names[0] for found in names)
-    panel_height = 2.2 if one_legend else 2.8
+    panel_height = 2.2 if one_legend and not (across == 1 and is_crowded(plots)) else 2.8
     canvas, all_axes = style.canvas(math.ceil(len(plots) / across), across, panel_height)
-    logarithmic = {plot.ylabel for plot in plots if _flattens(plot)}
+    scales = share_scales(plots, all_axes, across)
     legend: dict[str, Any] = {}
     for index, (axes, plot) in enumerate(zip(all_axes, plots, strict=False)):
-        is_log = plot.scale == "log" or (plot.scale == "auto" and plot.ylabel in logarithmic)
-        lines = _draw(axes, plot, looks_of(curves if one_legend else plot.curves))
+        looks = looks_of(source, figure, curves if one_legend else plot.curves)
+        lines = _draw(axes, plot, looks)
         annotations.add_references(axes, plot.references)
-        _scale_y(axes, plot, is_log)
-        label_panel(axes, plots, index, across, is_log, shares_x=one_legend)
-        annotations.add_notes(axes, [annotations.left_out_note(plot.rows), _no_band_note(plot)])
+        label_panel(axes, plots, index, across, _is_log(plot, plots), one_legend)
         if one_legend:
             legend |= lines
         elif len(lines) > 1:
             _add_own_legend(axes, lines)
+    for sharing in scales:
+        together = [plots[index] for index in sharing]
+        _scale_y(all_axes[sharing[0]], together, _is_log(together[0], plots))
+    if NOMINAL in legend:
+        legend[NOMINAL] = legend.pop(NOMINAL)  # It comes last.
     for axes in all_axes[len(plots) :]:
         axes.remove()
     if legend:
         annotations.add_legend(canvas, legend)
+    notes = [*footnotes(source, figure, shown_in(plots)), _no_band_note(curves)]
+    annotations.add_footnote(canvas, notes)
     return canvas
+
+
+def share_scales(plots: list[Plot], all_axes: list[Axes], across: int) -> list[list[int]]:
+    """Join the y axes of a row's panels of one quantity. Gives the panels on each scale."""
+    scales: dict[Any, list[int]] = {}
+    for index, plot in enumerate(plots):
+        key = (index // across, plot.quantity) if plot.spec.same_scale else index
+        sharing = scales.setdefault(key, [])
+        if sharing:
+            all_axes[index].sharey(all_axes[sharing[0]])
+        sharing.append(index)
+    return list(scales.values())
 
 
 def label_panel(
@@ -83,35 +103,43 @@ def _add_own_legend(axes: Axes, lines: dict[str, Any]) -> None:
     )
 
 
-def _no_band_note(plot: Plot) -> str:
-    widths = [point.high - point.low for curve in plot.curves for point in curve.points]
-    return "" if np.isfinite(widths).all() else "No band where the replications are too few"
+def _no_band_note(curves: list[Curve]) -> str:
+    widths = [point.high - point.low for curve in curves for point in curve.points]
+    return "" if np.isfinite(widths).all() else "No band where the replications are too few."
 
 
-def looks_of(curves: list[Curve]) -> Looks:
+def looks_of(source: Source, figure: FigureSpec, curves: list[Curve]) -> Looks:
     """A curve's first factor sets its colour and marker, and its other factors its dashes."""
     firsts = list(dict.fromkeys(curve.factors[:1] for curve in curves if not curve.is_oracle))
+    if not source.manifest.figures:  # An estimator keeps its look from figure to figure.
+        wording = source.wording(figure)
+        labels = [label for label in source.estimators(figure) if label != "oracle"]
+        estimators: list[tuple[str, ...]] = [(wording.estimator(label),) for label in labels]
+        if set(firsts) & set(estimators):
+            firsts = list(dict.fromkeys([*estimators, *firsts]))
     others = list(dict.fromkeys(curve.factors[1:] for curve in curves))
     looks = {}
     for curve in curves:
         variant = others.index(curve.factors[1:]) if len(others) > 1 else None
         if curve.is_oracle:
             looks[curve.factors] = style.line_style(0, variant or 0) | style.ORACLE_LINE
+        elif not curve.factors and len(firsts) > 1:  # A diagnostic, which the legend leaves out
+            looks[curve.factors] = style.line_style(0) | {"color": "#333333", "markersize": 3.2}
         else:
             looks[curve.factors] = style.line_style(firsts.index(curve.factors[:1]), variant)
     return looks
 
 
-def _band(curve: Curve, scale: str) -> tuple[Floats, Floats]:
+def _band(curve: Curve, plot: Plot) -> tuple[Floats, Floats]:
     """The 95% interval, cut off where the measure itself cannot go."""
     low = np.array([point.low for point in curve.points])
     high = np.array([point.high for point in curve.points])
     has_band = np.isfinite(low) & np.isfinite(high)
     low, high = np.where(has_band, low, np.nan), np.where(has_band, high, np.nan)
     # A quantile's limits are values that occurred, so they need no cutting.
-    if curve.estimate.min() >= 0 and not curve.statistic.is_quantile:
+    if plot.is_never_negative and curve.estimate.min() >= 0 and not curve.statistic.is_quantile:
         low = low.clip(0)
-    if scale == "probability":
+    if plot.scale == "probability" or plot.levels:
         high = high.clip(max=1)
     return low, high
 
@@ -120,27 +148,48 @@ def _draw(axes: Axes, plot: Plot, looks: Looks) -> dict[str, Any]:
     """Returns the lines by their names."""
     places = list(dict.fromkeys(x for curve in plot.curves for x in curve.x))
     numeric = len(places) > 1 and all(type(x) in (int, float) for x in places)
-    lines = {}
+    lines, opacity = {}, 0.1 if is_crowded([plot]) else 0.2
     for index, curve in enumerate(plot.curves):
-        look, band = looks[curve.factors], _band(curve, plot.scale)
+        look, band = looks[curve.factors], _band(curve, plot)
         if numeric:
-            axes.fill_between(curve.x, *band, color=look["color"], alpha=0.2, linewidth=0)
+            axes.fill_between(curve.x, *band, color=look["color"], alpha=opacity, linewidth=0)
             # Markers are staggered, so that equal curves both show.
             gap = math.ceil(len(curve.x) / 7) if len(curve.x) > 12 else 1
-            (line,) = axes.plot(curve.x, curve.estimate, markevery=(index % gap, gap), **look)
+            x = np.array(curve.x)
+            (line,) = axes.plot(x, curve.estimate, markevery=(index % gap, gap), **look)
         else:
             dodge = 0.7 * ((index + 0.5) / len(plot.curves) - 0.5)
             x = np.array([places.index(place) for place in curve.x]) + dodge
+            if not plot.has_x:
+                x = np.array([index])
             axes.vlines(x, *band, color=look["color"])
-            look = look | {"linestyle": "", "marker": look["marker"] or "_", "markersize": 5}
+            look = look | {"linestyle": "", "marker": look["marker"] or "d", "markersize": 5}
             (line,) = axes.plot(x, curve.estimate, **look)
-        if curve.factors:
+        if curve.factors and plot.has_x:
             lines[", ".join(curve.factors)] = line
+        if len(plot.levels) > 1:
+            _mark_own_levels(axes, x, curve, look["color"], numeric)
+    if len(plot.levels) == 1:
+        axes.axhline(plot.levels[0], **style.NOMINAL_LINE)
+    if plot.levels:
+        lines[NOMINAL] = Line2D([], [], **style.NOMINAL_LINE)
     if numeric:
         _scale_x(axes, places)
-    elif places:
+    elif not plot.has_x:  # The axis is free to name the estimates, so they need no legend.
+        annotations.name_x_ticks(axes, [", ".join(one.factors) for one in plot.curves] or [""])
+    else:
         annotations.name_x_ticks(axes, list(map(shown, places)))
     return lines
+
+
+def _mark_own_levels(axes: Axes, x: Floats, curve: Curve, colour: str, numeric: bool) -> None:
+    """For a panel whose curves, or whose values of x, have different nominal levels."""
+    levels = np.array(curve.levels, float)
+    look: dict[str, Any] = style.NOMINAL_LINE | {"color": colour}
+    if numeric:
+        axes.plot(x, levels, **look)
+    else:
+        axes.plot(x, levels, color=colour, linestyle="", marker="_", markersize=14)
 
 
 def _unevenness(x: Floats) -> float:
@@ -162,29 +211,52 @@ def _scale_x(axes: Axes, places: list[float]) -> None:
     axes.margins(x=0.03)
 
 
-def _flattens(plot: Plot) -> bool:
-    """Whether, on a linear scale, one curve of errors would press the others together."""
-    peaks = [curve.estimate.max() for curve in plot.curves if not curve.is_oracle]
-    if not plot.is_error or not peaks:
+def _is_log(plot: Plot, plots: list[Plot]) -> bool:
+    """Unasked, only errors get a log scale, and then in every panel that shows them."""
+    if plot.scale != "auto":
+        return plot.scale == "log"
+    alike = [other for other in plots if other.quantity == plot.quantity]
+    curves = [curve for other in alike for curve in other.curves]
+    if not plot.is_error or any(curve.estimate.min() < 0 for curve in curves):
         return False
+    peaks = [_peaks(other) for other in alike if _peaks(other)]
+    tops = [max(own) for own in peaks]
+    flattens_a_panel = plot.spec.same_scale and len(tops) > 1 and _are_far_apart(tops)
+    lowest = min((curve.estimate.min() for curve in curves), default=0)
+    spans_magnitudes = 0 < 50 * lowest < max(tops, default=0)
+    return flattens_a_panel or spans_magnitudes or any(map(_are_far_apart, peaks))
+
+
+def _peaks(plot: Plot) -> list[float]:
+    return [curve.estimate.max() for curve in plot.curves if not curve.is_oracle]
+
+
+def _are_far_apart(peaks: list[float]) -> bool:
+    """Whether, on a linear scale, the highest would press the lowest flat."""
     return min(peaks) > 0 and max(peaks) > 4 * min(peaks)
 
 
-def _scale_y(axes: Axes, plot: Plot, is_log: bool) -> None:
-    estimates = [curve.estimate for curve in plot.curves] or [np.zeros(1)]
-    values = np.concatenate([*estimates, np.array(plot.references)])
+def _has_band_below_zero(plot: Plot) -> bool:
+    return any((_band(curve, plot)[0] < 0).any() for curve in plot.curves)
+
+
+def _scale_y(axes: Axes, plots: list[Plot], is_log: bool) -> None:
+    """For all the plots that share this axis."""
+    estimates = [curve.estimate for plot in plots for curve in plot.curves] or [np.zeros(1)]
+    marks = [value for plot in plots for value in (*plot.references, *plot.levels)]
+    values = np.concatenate([*estimates, marks])
     if is_log:
         style.use_log_scale(axes, "y", values)
         return
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    if plot.scale == "probability":
-        axes.set_ylim(-0.03, 1.03)
-    elif not values.any():
-        axes.set_ylim(-0.03, 1)
-    elif 0 <= values.min() < 0.3 * values.max() and not _marks_zero(plot):
+    # A line at 0 is there to show which bands cross it, so the axis must not end there.
+    may_end_at_zero = 0 not in marks and not any(map(_has_band_below_zero, plots))
+    is_rare = plots[0].spec.scale == "auto" and 0 < values.max() < 0.2
+    if plots[0].scale == "probability" and is_rare:
         axes.set_ylim(bottom=-0.03 * values.max())
-
-
-def _marks_zero(plot: Plot) -> bool:
-    """A line at 0 is there to show which bands cross it, so the axis must not end there."""
-    return 0 in plot.references
+    elif plots[0].scale == "probability":
+        axes.set_ylim(-0.03, 1.03)
+    elif not values.any() and may_end_at_zero:
+        axes.set_ylim(-0.03, 1)
+    elif 0 <= values.min() < 0.3 * values.max() and may_end_at_zero:
+        axes.set_ylim(bottom=-0.03 * values.max())

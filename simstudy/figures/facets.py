@@ -1,4 +1,4 @@
-"""The panels of figures that give each estimator its own: heat maps and histograms."""
+"""The panels of figures that give each estimator its own: heat maps, histograms and zips."""
 
 import itertools
 import math
@@ -13,7 +13,9 @@ from simstudy.analysis.scenario_sets import Setting
 from simstudy.config.figures import FigureSpec
 from simstudy.config.statistics import Statistic
 from simstudy.figures import annotations, style
-from simstudy.figures.source import Source, present, short_labels
+from simstudy.figures.footnotes import Shown
+from simstudy.figures.references import nominal_level
+from simstudy.figures.source import Source, present
 
 _MOST_FACETS, _MOST_IN_A_ROW = 48, 5
 
@@ -36,6 +38,11 @@ class FacetGroup(NamedTuple):
     facets: list[Facet]
     across: int
 
+    @property
+    def shown(self) -> Shown:
+        scenarios = {row["scenario"]: row for facet in self.facets for row in facet.scenarios}
+        return Shown(self.spec, self.statistic, list(scenarios.values()))
+
 
 class FacetSheet(NamedTuple):
     canvas: Figure
@@ -52,15 +59,14 @@ def facet_sheet(
     for spec in figure.own_panels() or [figure.model_copy(update={"title": None})]:
         rows = scenario_sets.matching(scenarios, spec.where)
         for statistic in source.statistics(spec) if rows else []:
-            wanted.append(_group(source, spec, statistic, rows, inner(spec, rows)))
+            group = _group(source, spec, statistic, rows, inner(spec, rows))
+            wanted += _by_level(source, group) if spec.kind == "heatmap" else [group]
     wanted = [group for group in wanted if group.facets]
     if not wanted:
         return None
     most = max(_MOST_FACETS // len(wanted), 1)
     groups = [group._replace(facets=group.facets[:most]) for group in wanted]
-    note = ""
-    if _count(groups) < _count(wanted):
-        note = f"{_count(groups)} of {_count(wanted)} panels; `where` chooses others."
+    note = annotations.panels_note(_count(groups), _count(wanted))
 
     if _count(groups) == len(groups):
         across = min(figure.across, len(groups))
@@ -84,6 +90,29 @@ def facet_sheet(
         if place not in used:
             axes.remove()
     return FacetSheet(canvas, placed, note)
+
+
+def levels_of(source: Source, group: FacetGroup, facet: Facet) -> frozenset[float]:
+    """The nominal levels in one panel."""
+    levels = [
+        nominal_level(source, group.spec, group.statistic, row["scenario"], facet.estimator)
+        for row in facet.scenarios
+    ]
+    return frozenset(level for level in levels if level is not None)
+
+
+def _by_level(source: Source, group: FacetGroup) -> list[FacetGroup]:
+    """A scale of colours has one centre, so panels with different nominal levels share none."""
+    levels = [levels_of(source, group, facet) for facet in group.facets]
+    if len(set(filter(None, levels))) <= 1:
+        return [group]
+    parts: dict[frozenset[float], list[Facet]] = {}
+    for own, facet in zip(levels, group.facets, strict=True):
+        parts.setdefault(own, []).append(facet)
+    return [
+        group._replace(facets=facets, across=min(group.across, len(facets)))
+        for facets in parts.values()
+    ]
 
 
 def first_in_each_row(all_axes: Sequence[Axes]) -> list[Axes]:
@@ -126,7 +155,7 @@ def _group(
     inner_settings: list[str],
 ) -> FacetGroup:
     """Along a row run the values of `columns`, or else the estimators."""
-    manifest, labels = source.manifest, short_labels(spec)
+    manifest, wording = source.manifest, source.wording(spec)
     across = present(spec.columns, manifest.settings)
     down = present(spec.rows, manifest.settings)
     down += scenario_sets.distinguishing(scenarios, manifest.axes, inner_settings + down + across)
@@ -137,9 +166,9 @@ def _group(
     facets = []
     for row, estimator, column in itertools.product(rows, estimators, columns):
         values = dict(zip(down + across, row + column, strict=True))
-        lines = [spec.title or "", scenario_sets.in_words(values, list(values), labels)]
+        lines = [spec.title or "", wording.scenario(values, list(values))]
         if len(estimators) > 1 or not spec.title:
-            lines.insert(1, labels.get(estimator, estimator))
+            lines.insert(1, wording.estimator(estimator))
         title = "\n".join(filter(None, lines))
         facets.append(Facet(title, estimator, cells.get(row + column, [])))
     in_a_row = len(columns) if across else len(estimators)

@@ -1,7 +1,6 @@
 """Estimates over a grid of two settings, as colours."""
 
 import math
-import textwrap
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from simstudy.analysis import scenario_sets
-from simstudy.analysis.scenario_sets import Setting, shown
+from simstudy.analysis.scenario_sets import Setting
 from simstudy.analysis.summary import Estimate
 from simstudy.analysis.summary_tables import table_cell
 from simstudy.arrays import Floats
@@ -26,8 +25,12 @@ from simstudy.figures.facets import (
     facet_sheet,
     first_in_each_row,
     label_outer_axes,
+    levels_of,
 )
-from simstudy.figures.source import Source, references_of
+from simstudy.figures.footnotes import footnotes
+from simstudy.figures.references import references_of
+from simstudy.figures.source import Source
+from simstudy.figures.wording import Wording
 
 _MOST_NUMERIC_TICKS = 8
 _MOST_OUTLINED = 12  # Cells along a side
@@ -44,22 +47,19 @@ def draw_heatmaps(source: Source, figure: FigureSpec) -> Figure | None:
     drawn = [_draw_group(source, group, all_axes) for group, all_axes in sheet.groups]
     # The cells' size decides whether numbers fit in them, and is known only after the layout.
     style.lay_out(sheet.canvas)
-    all_rows: list[Estimate] = []
     brackets_note, largest_errors = "", []
     for (group, all_axes), (grids, colours) in zip(sheet.groups, drawn, strict=True):
         rows = [row for grid in grids for row in grid.values()]
-        all_rows += rows
         if _write_in_cells(all_axes, grids, colours, _with_error):
             brackets_note = "Monte Carlo standard errors in brackets."
         else:
             _write_in_cells(all_axes, grids, colours, _two_digits)
-            heading = source.statistic_heading(group.spec, group.statistic)
+            heading = source.wording(group.spec).statistic(group.statistic)
             largest_errors.append(f"{_largest_error(rows)} for {heading}")
     sentences = [sheet.note, brackets_note]
     if largest_errors:
         sentences.append(f"Largest Monte Carlo standard error: {'; '.join(largest_errors)}.")
-    if note := annotations.left_out_note(all_rows):
-        sentences.append(f"{note}.")
+    sentences += footnotes(source, figure, [group.shown for group, _ in sheet.groups])
     annotations.add_footnote(sheet.canvas, sentences)
     return sheet.canvas
 
@@ -95,7 +95,10 @@ def _draw_group(
                 grid[columns.index(scenario.get(x)), rows.index(scenario.get(y))] = found.row
         grids.append(grid)
     values = np.array([row.estimate for grid in grids for row in grid.values()])
-    references = references_of(spec, [group.statistic])
+    wording = source.wording(spec)
+    levels = {level for facet in group.facets for level in levels_of(source, group, facet)}
+    nominal = tuple(levels) if len(levels) == 1 else ()
+    references = references_of(source, spec, [group.statistic]) + nominal
     colours = _colour_scale(source, group, values[np.isfinite(values)], references)
     for axes, grid in zip(all_axes, grids, strict=True):
         matrix = np.full((len(rows), len(columns)), np.nan)
@@ -106,13 +109,16 @@ def _draw_group(
         cells.set_norm(colours.norm)
         if max(matrix.shape) <= _MOST_OUTLINED:
             cells.set(edgecolor="white", linewidth=0.6)
-        if np.isnan(matrix).any():  # Hatching shows through where a cell has no value.
+        if not np.isfinite(matrix).all():  # Hatching shows through where a cell has no value.
             axes.patch.set(hatch="////", edgecolor="#CCCCCC")
-        _name_cells(axes, columns, rows, spec.labels, axes in first_in_each_row(all_axes))
-    xlabel = "" if x == "case" else source.heading(spec, x)
-    ylabel = "" if y == "case" else source.heading(spec, y)
+        ticks = _tick_names(wording, x, columns), _tick_names(wording, y, rows)
+        _name_cells(axes, *ticks, has_y_names=axes in first_in_each_row(all_axes))
+    xlabel = "" if x == "case" else wording.setting(x)
+    ylabel = "" if y == "case" else wording.setting(y)
     label_outer_axes(all_axes, xlabel, spec.ylabel or ylabel)
-    heading = source.statistic_heading(spec, group.statistic)
+    heading = wording.statistic(group.statistic)
+    if nominal:
+        heading += f"\n(nominal level {nominal[0]:g})"
     _add_colour_bar(all_axes, colours, heading, references)
     return grids, colours
 
@@ -149,24 +155,23 @@ def _add_colour_bar(
     if isinstance(colours.norm, LogNorm):
         heading += ", log scale"
         style.set_log_ticks(bar.ax.yaxis, *bar.ax.get_ylim())
-    bar.set_label(textwrap.fill(heading, 32 * panel_rows))
+    bar.set_label(annotations.wrapped(heading, 32 * panel_rows))
     bar.outline.set_visible(False)
     for value in references:
         bar.ax.axhline(value, color="black", linewidth=1.0, clip_on=False)
 
 
-def _name_cells(
-    axes: Axes, columns: list[Any], rows: list[Any], labels: dict[str, str], has_y_names: bool
-) -> None:
-    def names(levels: list[Any]) -> list[str]:
-        """Many numbers in order need only some of their names."""
-        texts = [labels.get(shown(level), shown(level)) or "none" for level in levels]
-        are_numbers = all(type(level) in (int, float) for level in levels)
-        step = math.ceil(len(levels) / _MOST_NUMERIC_TICKS) if are_numbers else 1
-        return [text if place % step == 0 else "" for place, text in enumerate(texts)]
+def _tick_names(wording: Wording, setting: str, levels: list[Any]) -> list[str]:
+    """Many numbers in order need only some of their names."""
+    texts = [wording.value(setting, level) or "none" for level in levels]
+    are_numbers = all(type(level) in (int, float) for level in levels)
+    step = math.ceil(len(levels) / _MOST_NUMERIC_TICKS) if are_numbers else 1
+    return [text if place % step == 0 else "" for place, text in enumerate(texts)]
 
-    annotations.name_x_ticks(axes, names(columns))
-    axes.set_yticks(range(len(rows)), names(rows))
+
+def _name_cells(axes: Axes, columns: list[str], rows: list[str], has_y_names: bool) -> None:
+    annotations.name_x_ticks(axes, columns)
+    axes.set_yticks(range(len(rows)), rows)
     axes.grid(False)
     axes.tick_params(length=0, labelleft=has_y_names)
     axes.spines[:].set_visible(False)
@@ -212,7 +217,7 @@ def _ink_on(background: Floats) -> str:
 
 
 def _largest_error(rows: list[Estimate]) -> str:
-    errors = [row.mcse for row in rows if row.replications]
+    errors = [row.mcse for row in rows if math.isfinite(row.estimate)]
     if not errors or not np.isfinite(errors).all():
         return "unknown (too few replications)"
     return f"{max(errors):.2g}"

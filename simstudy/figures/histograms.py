@@ -13,11 +13,14 @@ from simstudy.analysis.series import ValueSeries, read_series
 from simstudy.arrays import Floats
 from simstudy.config.figures import FigureSpec
 from simstudy.figures import annotations, style
-from simstudy.figures.facets import Facet, FacetGroup, facet_sheet, label_outer_axes
-from simstudy.figures.source import Source, references_of
+from simstudy.figures.facets import Facet, FacetGroup, facet_sheet, label_outer_axes, levels_of
+from simstudy.figures.references import references_of
+from simstudy.figures.source import Source
 
 _FEWEST_BINS, _MOST_BINS = 8, 60
 _FAR_OUT = 6  # Interquartile ranges past a quartile, beyond which values get no bars
+_Z = np.linspace(-4, 4, 321)
+_STANDARD_NORMAL = np.exp(-(_Z**2) / 2) / math.sqrt(2 * math.pi)
 
 
 class _Histogram(NamedTuple):
@@ -37,9 +40,18 @@ def draw_histograms(source: Source, figure: FigureSpec) -> Figure | None:
         _draw_group(source, group, all_axes)
     sentences = [sheet.note]
     if any(group.spec.normal for group, _ in sheet.groups):
-        sentences.append("Curves are normal densities with the same mean and SD.")
+        sentences.append("Solid curves are normal densities with the same mean and SD.")
+    if any(_is_studentised(source, group) for group, _ in sheet.groups):
+        sentences.append("Dashed curves are the standard normal density.")
+    if any(levels_of(source, group, one) for group, _ in sheet.groups for one in group.facets):
+        sentences.append("Dashed lines are the nominal level of the mean.")
     annotations.add_footnote(sheet.canvas, sentences)
     return sheet.canvas
+
+
+def _is_studentised(source: Source, group: FacetGroup) -> bool:
+    is_plain = not group.spec.over and group.spec.scale != "log"
+    return is_plain and source.kind_name(group.statistic.measure) == "studentised"
 
 
 def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None:
@@ -50,7 +62,9 @@ def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None
         for facet in group.facets
     ]
     samples = read_series(source.folder, source.manifest, series)
-    references = references_of(spec, [group.statistic])
+    references = references_of(source, spec, [group.statistic])
+    is_studentised = _is_studentised(source, group)
+    in_view = [*references, *((-3.0, 3.0) if is_studentised else ())]
     drawn = []
     for facet, axes, values in zip(group.facets, all_axes, samples, strict=True):
         histogram = _histogram(values, spec.bins, is_log)
@@ -61,12 +75,17 @@ def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None
         else:
             _draw(axes, histogram, _colour(source, spec, facet.estimator), spec.normal, is_log)
             annotations.add_references(axes, references, vertical=True)
+            for level in levels_of(source, group, facet):
+                axes.axvline(level, **style.NOMINAL_LINE)
+                in_view.append(level)
+            if is_studentised:
+                axes.plot(_Z, _STANDARD_NORMAL, **style.STANDARD_NORMAL_CURVE)
             notes += histogram.notes
             drawn.append((axes, histogram))
         annotations.add_notes(axes, notes, at_top=True)
     if drawn:
-        _set_limits(drawn, references, is_log)
-    xlabel = source.statistic_heading(spec, group.statistic)
+        _set_limits(drawn, in_view, is_log, spec.same_scale)
+    xlabel = source.wording(spec).statistic(group.statistic)
     if is_log:
         xlabel += " (log scale)"
     are_shares = all(one.are_whole and one.edges[1] - one.edges[0] == 1 for _, one in drawn)
@@ -88,7 +107,7 @@ def _colour(source: Source, spec: FigureSpec, estimator: str) -> str:
         return style.ORACLE_LINE["color"]
     others = [label for label in source.estimators(spec) if label != "oracle"]
     index = others.index(estimator) if estimator else 0
-    return style.COLOURS[index % len(style.COLOURS)]
+    return style.colour(index)
 
 
 def _histogram(values: Floats, bins: int | None, is_log: bool) -> _Histogram | None:
@@ -103,6 +122,8 @@ def _histogram(values: Floats, bins: int | None, is_log: bool) -> _Histogram | N
     notes = []
     if beyond := len(values) - int(counts.sum()):
         notes.append(f"{beyond:,} of {len(values):,} values lie beyond the bars")
+    if infinite := len(values) - len(finite):
+        notes.append(f"{infinite:,} of them infinite")
     sd = float(finite.std(ddof=1)) if len(finite) > 1 else 0.0
     densities = counts / len(values) / np.diff(edges)
     return _Histogram(edges, densities, finite.mean(), sd, notes, are_whole)
@@ -148,16 +169,14 @@ def _draw(axes: Axes, histogram: _Histogram, colour: str, normal: bool, is_log: 
     axes.xaxis.grid(False)
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if normal and histogram.sd > 0:
-        z = np.linspace(-4, 4, 321)
-        x = histogram.mean + histogram.sd * z
-        density = np.exp(-(z**2) / 2) / (histogram.sd * math.sqrt(2 * math.pi))
+        x, density = histogram.mean + histogram.sd * _Z, _STANDARD_NORMAL / histogram.sd
         if is_log:  # The bars show the density of log10 of the value.
             x, density = x[x > 0], (density * x * math.log(10))[x > 0]
         axes.plot(x, density, **style.NORMAL_CURVE)
 
 
 def _set_limits(
-    drawn: list[tuple[Axes, _Histogram]], references: tuple[float, ...], is_log: bool
+    drawn: list[tuple[Axes, _Histogram]], references: list[float], is_log: bool, same_scale: bool
 ) -> None:
     """The panels share their limits, unless that would make a typical one a sliver."""
     marks = [math.log10(one) for one in references if one > 0] if is_log else list(references)
@@ -165,6 +184,7 @@ def _set_limits(
     typical_width = np.median([np.ptp(histogram.edges) for _, histogram in drawn])
     are_whole = all(histogram.are_whole for _, histogram in drawn)
     shares_x = np.ptp(all_edges) <= 4 * typical_width or (are_whole and np.ptp(all_edges) <= 40)
+    shares_x = shares_x and same_scale
     tops = [axes.dataLim.y1 for axes, _ in drawn]
     shares_y = shares_x and max(tops) <= 4 * min(tops)
     for (axes, histogram), top in zip(drawn, tops, strict=True):

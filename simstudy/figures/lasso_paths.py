@@ -15,8 +15,8 @@ from simstudy.analysis.bias import theta_of
 from simstudy.analysis.printed_tables import Estimated
 from simstudy.arrays import Floats
 from simstudy.config.figures import FigureSpec
-from simstudy.figures import style
-from simstudy.figures.source import Source, present, short_labels
+from simstudy.figures import annotations, style
+from simstudy.figures.source import Source, present
 from simstudy.store.reading import CELL, windows
 from simstudy.store.rows import select
 
@@ -27,7 +27,8 @@ _SMALLEST_SHOWN = 1e-3  # As a share of the largest penalty
 def draw_paths(source: Source, figure: FigureSpec) -> Figure | None:
     manifest = source.manifest
     stored = next(windows(source.folder, manifest, "paths", 1), None)
-    scenarios = scenario_sets.matching(manifest.scenarios, figure.where)[:_MOST_PANELS]
+    wanted = scenario_sets.matching(manifest.scenarios, figure.where)
+    scenarios = wanted[:_MOST_PANELS]
     numbers = [manifest.ids.index(row["scenario"]) for row in scenarios]
     numbers = [number for number in numbers if stored and number in stored[CELL]]
     if stored is None or not numbers:
@@ -35,7 +36,7 @@ def draw_paths(source: Source, figure: FigureSpec) -> Figure | None:
     across = min(figure.across, len(numbers))
     canvas, all_axes = style.canvas(math.ceil(len(numbers) / across), across, 2.5)
     columns = scenario_sets.distinguishing(scenarios, manifest.axes)
-    directions = source.folder.directions()
+    directions, wording = source.folder.directions(), source.wording(figure)
     for index, (axes, number) in enumerate(zip(all_axes, numbers, strict=False)):
         row, path = manifest.scenarios[number], select(stored, stored[CELL] == number)
         _draw(
@@ -44,12 +45,12 @@ def draw_paths(source: Source, figure: FigureSpec) -> Figure | None:
             path["coef"].to_dense(row["p"]),
             theta_of(manifest, directions, number),
         )
-        lines = [scenario_sets.in_words(row, columns, short_labels(figure))]
+        lines = [wording.scenario(row, columns)]
         for measure in present(figure.measures or ["recoverable"], manifest.diagnostics):
             if found := source.means.get((row["scenario"], "", measure)):
                 value = Estimated(found.estimate, found.mcse)
                 lines.append(
-                    f"{source.heading(figure, measure)} = {value}, {found.replications:,} data sets"
+                    f"{wording.heading(measure)} = {value}, {found.replications:,} data sets"
                 )
         axes.set_title("\n".join(filter(None, lines)))
         if index + across >= len(numbers):  # No panel is below this one.
@@ -65,6 +66,7 @@ def draw_paths(source: Source, figure: FigureSpec) -> Figure | None:
         "Right model (first data set)": Patch(color=style.SHADE),
     }
     canvas.legend(key.values(), key, loc="outside lower center", ncols=2 * across, handlelength=2)
+    annotations.add_footnote(canvas, [annotations.panels_note(len(scenarios), len(wanted))])
     return canvas
 
 

@@ -10,7 +10,8 @@ from simstudy.config.figures import FigureSpec
 from simstudy.config.published import PublishedFigure, read_published
 from simstudy.config.statistics import Statistic, find_statistic
 from simstudy.core import names
-from simstudy.figures.source import Source, short_labels
+from simstudy.figures.source import Source
+from simstudy.figures.wording import symbols
 
 _AGREES_WITHIN = 1.96
 _NOTE = f"z: the gap over the joint standard error. * marks one beyond {_AGREES_WITHIN}."
@@ -18,13 +19,13 @@ _NOTE = f"z: the gap over the joint standard error. * marks one beyond {_AGREES_
 
 def published_table(source: Source, figure: FigureSpec) -> Table:
     """A row for each scenario and estimator. Each statistic has three columns."""
-    labels = short_labels(figure)
+    labels = symbols(figure)
     scenarios = scenario_sets.matching(source.manifest.scenarios, figure.where)
     settings = source.listed_settings(figure, scenarios)
     statistics = source.statistics(figure)
-    header = [*(labels.get(name, name) for name in settings), "Estimator"]
+    header = [*(labels.get(name, name) for name in settings), *figure.remarks, "Estimator"]
     for statistic in statistics:
-        heading = source.statistic_heading(figure, statistic)
+        heading = source.wording(figure).statistic(statistic)
         if len(statistics) == 1:
             header += [heading, "Published", "z"]
         else:
@@ -33,6 +34,7 @@ def published_table(source: Source, figure: FigureSpec) -> Table:
     for scenario in scenarios:
         values = [scenario.get(name) for name in settings]
         lead = [labels.get(str(value), value) for value in values]
+        lead += figure.remarks_on(scenario["case"])
         for label in source.estimators(figure):
             quoted = _quoted(source, figure, scenario["case"], label)
             cells: list[Any] = []

@@ -8,28 +8,17 @@ from simstudy.analysis.chosen_estimates import divisible_measures, main_measures
 from simstudy.analysis.scenario_sets import Setting, distinguishing, matching
 from simstudy.analysis.statistic_estimates import BoundedEstimate, estimate_statistics
 from simstudy.analysis.summary import Estimate, Summary
-from simstudy.config.figures import KINDS_OF_SPREAD, FigureSpec
-from simstudy.config.result_columns import kind_of
+from simstudy.config.figures import KINDS_OF_SPREAD, FigureSpec, has_limits
+from simstudy.config.result_columns import STANDARD_MEASURES, kind_of
 from simstudy.config.statistics import Statistic, find_statistic
 from simstudy.core import names
+from simstudy.core.component import listed
+from simstudy.core.result_names import POOLED
+from simstudy.figures.wording import Wording
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest
 
 _Z = 1.96
-_MOST_DEFAULT_MEASURES = 6
-_WORDS = {
-    "bias": "Bias",
-    "bias_corrected": "Bias, corrected for noise",
-    "C": "Signal strength C",
-    "n": "Sample size n",
-    "p": "Number of variables p",
-    "snr": "Signal-to-noise ratio",
-    "sigma": "Noise level σ",
-    "design_rho": "Correlation ρ",
-    "model_s": "True variables s",
-}
-_SYMBOLS = {"design_rho": "ρ", "model_s": "s", "sigma": "σ", "snr": "SNR", "penalty_value": "λ"}
-_STATISTIC_WORDS = {"median": "median", "sd": "SD", "rms": "RMS"}
 
 EstimatesByCell = dict[tuple[str, str], BoundedEstimate]  # By scenario and estimator
 
@@ -47,25 +36,57 @@ class Source:
         return {row.key: row for row in self.summary.estimates if row.replications}
 
     @cached_property
+    def voids(self) -> set[tuple[str, str, str]]:
+        """The keys of the rows for which no replication gave a value."""
+        return {row.key for row in self.summary.estimates if not row.replications}
+
+    @cached_property
+    def asked_measures(self) -> list[str]:
+        """Those that the config lists, even if every study has them, and its diagnostics."""
+        manifest = self.manifest
+        entries = listed(manifest.config.get("measures"))
+        kinds = [entry.get("kind") if isinstance(entry, dict) else entry for entry in entries]
+        standard = present([str(kind) for kind in kinds], [*STANDARD_MEASURES, *POOLED])
+        return list(
+            dict.fromkeys([*manifest.definitions["measures"], *standard, *manifest.diagnostics])
+        )
+
+    @cached_property
     def measures(self) -> list[str]:
         return list(dict.fromkeys(row.measure for row in self.means.values()))
 
+    def measures_of(self, scenario: str) -> set[str]:
+        return self._measures_by_scenario.get(scenario, set())
+
+    @cached_property
+    def _measures_by_scenario(self) -> dict[str, set[str]]:
+        measures: dict[str, set[str]] = {}
+        for row in self.means.values():
+            measures.setdefault(row.scenario, set()).add(row.measure)
+        return measures
+
     @cached_property
     def main_measures(self) -> list[str]:
-        return present(main_measures(self.manifest, self.summary), self.measures)
+        main = [*main_measures(self.manifest, self.summary), *self.asked_measures]
+        return list(dict.fromkeys(present(main, self.measures)))
 
     def statistics(self, figure: FigureSpec) -> list[Statistic]:
         """Those that the figure names and this run has, or else its kind's default."""
         if figure.measures:
             named = [find_statistic(text, self.measures) for text in figure.measures]
             return [one for one in named if one and self._can_show(figure, one)]
+        if figure.kind == "zip":
+            every = map(Statistic, self.measures)
+            return [one for one in every if self._can_show(figure, one)][:1]
         usual = [Statistic(name) for name in self.main_measures]
         usual = [one for one in usual if self._can_show(figure, one)]
         if figure.kind in KINDS_OF_SPREAD:
             return [Statistic("risk")] if Statistic("risk") in usual else usual[:1]
-        return usual if figure.kind == "table" else usual[:_MOST_DEFAULT_MEASURES]
+        return usual
 
     def _can_show(self, figure: FigureSpec, statistic: Statistic) -> bool:
+        if figure.kind == "zip":
+            return has_limits(self.manifest.definitions["measures"].get(statistic.measure, {}))
         if figure.over:
             baseline = self.baseline(figure)
             if baseline is None:  # --set has taken it out of the study.
@@ -115,38 +136,21 @@ class Source:
         is_share = self.summary.value_types.get(statistic.measure) in ("event", "share")
         return is_share and statistic.kind == "mean" and not figure.over
 
-    def _is_event(self, measure: str) -> bool:
-        return self.summary.value_types.get(measure) == "event"
-
     def is_error(self, statistic: Statistic) -> bool:
         kind = kind_of(statistic.measure, self.manifest.definitions)
         return kind is not None and kind.is_error
 
-    def heading(self, figure: FigureSpec, name: str) -> str:
-        """A setting or measure, as an axis would name it."""
-        if label := figure.labels.get(name):
-            return label
-        kind = kind_of(name, self.manifest.definitions)
-        declared = kind.heading if kind and kind.kind == name else _WORDS.get(name)
-        # An event's heading, such as P(recovery), names its mean and not its values.
-        if declared and not (figure.kind in KINDS_OF_SPREAD and self._is_event(name)):
-            return declared
-        if "_" in name and name.isidentifier():
-            return name.replace("_", " ").capitalize()
-        return name
+    def is_never_negative(self, statistic: Statistic) -> bool:
+        is_number = self.summary.value_types.get(statistic.measure) == "number"
+        return not is_number or self.is_error(statistic) or statistic.kind in ("sd", "rms")
 
-    def statistic_heading(self, figure: FigureSpec, statistic: Statistic) -> str:
-        """Such as "Risk relative to lasso (median)"."""
-        heading = self.heading(figure, statistic.measure)
-        if baseline := self.baseline(figure):
-            heading += f" relative to {figure.labels.get(baseline, baseline)}"
-        if statistic.kind == "mean":
-            return heading
-        for text, label in figure.labels.items():
-            if find_statistic(text, self.measures) == statistic:
-                return label
-        words = _STATISTIC_WORDS.get(statistic.kind, f"{statistic.level} quantile")
-        return f"{heading} ({words})"
+    def kind_name(self, measure: str) -> str | None:
+        """None for a measure of the user's."""
+        kind = kind_of(measure, self.manifest.definitions)
+        return kind.kind if kind else None
+
+    def wording(self, figure: FigureSpec) -> Wording:
+        return Wording(self.manifest, figure)
 
     def listed_settings(self, figure: FigureSpec, scenarios: list[Setting]) -> list[str]:
         """For a table: those of `show`, or else those that tell the scenarios apart."""
@@ -166,7 +170,8 @@ class Source:
             scenarios = matching(matching(self.manifest.scenarios, figure.where), panel.where)
             labels = [*self.estimators(panel), self.baseline(panel)]
             used |= {(row["scenario"], label) for row in scenarios for label in labels}
-        shown = sorted({figure.labels.get(cell[1], cell[1]) for cell in unproven if cell in used})
+        wording = self.wording(figure)
+        shown = sorted({wording.estimator(cell[1]) for cell in unproven if cell in used})
         return f"Some subsets are not proven best: {names.listing(shown)}" if shown else ""
 
     def column(self, name: str | None) -> str | None:
@@ -183,15 +188,3 @@ def present(wanted: Sequence[str], known: Sequence[str]) -> list[str]:
     """Those of the names that this run has, properly spelt."""
     matches = [names.match(name, known) for name in wanted]
     return [name for name in matches if name]
-
-
-def short_labels(figure: FigureSpec) -> dict[str, str]:
-    """For "name = value" in titles and legends."""
-    return _SYMBOLS | figure.labels
-
-
-def references_of(figure: FigureSpec, statistics: Sequence[Statistic]) -> tuple[float, ...]:
-    """The values to mark. Unless the figure says otherwise, a ratio is marked at 1."""
-    if "reference" in figure.model_fields_set or not figure.over:
-        return figure.reference
-    return () if any(statistic.kind == "sd" for statistic in statistics) else (1.0,)

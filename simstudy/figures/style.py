@@ -13,11 +13,15 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from simstudy.arrays import Floats
+from simstudy.core import mathematics
 
 # Okabe and Ito's palette, which survives the common kinds of colour blindness, without its yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# From Tol's muted palette, for the eighth line and on
+_MORE_COLOURS = ("#882255", "#999933", "#332288", "#44AA99", "#994F00", "#AA4499")
 DASHES = ((), (5, 1.6), (5, 1.3, 1.2, 1.3), (1.2, 1.3), (9, 2), (4, 1.2, 1, 1.2, 1, 1.2))
 MARKERS = "os^DvP*X<>"
 GREY, SHADE = "#8C8C8C", "#E4EEDC"
@@ -28,7 +32,9 @@ REFERENCE_LINE: dict[str, Any] = {
     "linestyle": (0, (2, 2)),
     "zorder": 1.8,
 }
+NOMINAL_LINE: dict[str, Any] = REFERENCE_LINE | {"linewidth": 0.9, "linestyle": (0, (6, 2))}
 NORMAL_CURVE: dict[str, Any] = {"color": "black", "linewidth": 0.9}
+STANDARD_NORMAL_CURVE: dict[str, Any] = NOMINAL_LINE | {"zorder": 3}
 WIDTH = 7.0  # Inches: a journal's two columns
 
 _SETTINGS: Any = {
@@ -77,15 +83,38 @@ def canvas(rows: int, columns: int, panel_height: float = 2.2) -> tuple[Figure, 
 def lay_out(figure: Figure) -> None:
     """Give the panels their places."""
     FigureCanvasAgg(figure)  # Measuring text needs a backend.
+    _set_formulas(figure)
+    figure.align_ylabels()
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+
+
+def _set_formulas(figure: Figure) -> None:
+    """Matplotlib reads mathematics only in the texts that have a marked formula."""
+    for axis in figure.findobj(Axis):
+        if isinstance(axis.get_major_locator(), ticker.FixedLocator):
+            labels = [label.get_text() for label in axis.get_majorticklabels()]
+            if any(map(mathematics.has_formula, labels)):
+                axis.set_ticklabels(list(map(_as_mathtext, labels)), parse_math=True)
+    for text in figure.findobj(Text):
+        if mathematics.has_formula(text.get_text()):
+            text.set(text=_as_mathtext(text.get_text()), parse_math=True)
+
+
+def _as_mathtext(text: str) -> str:
+    return mathematics.rewritten(text, lambda plain: plain.replace("$", r"\$"), "${}$".format)
+
+
+def colour(index: int) -> str:
+    colours = COLOURS + _MORE_COLOURS
+    return colours[index % len(colours)]
 
 
 def line_style(index: int, variant: int | None = None) -> dict[str, Any]:
     """Lines of one `index` share colour and marker. A `variant` then sets the dashes."""
     dashes = DASHES[(index if variant is None else variant) % len(DASHES)]
     return {
-        "color": COLOURS[index % len(COLOURS)],
+        "color": colour(index),
         "marker": MARKERS[index % len(MARKERS)],
         "markersize": 3.2 if index else 5.2,  # The first still shows under an equal curve.
         "linestyle": (0, dashes) if dashes else "-",

@@ -26,7 +26,7 @@ def test_a_heat_map_has_each_estimate_in_its_cell_on_one_scale(study):
     figure = {"kind": "heatmap", "x": "n", "y": "C", "measures": "median(risk)"}
     results = study(C=[2, 0.5, 1], n=[40, 30], estimators=PAIR, figures=[figure])
     drawn = panels(results)
-    assert [axes.get_title() for axes in drawn] == PAIR
+    assert [axes.get_title() for axes in drawn] == ["Lasso", "Post-lasso"]
     for axes, label in zip(drawn, PAIR, strict=True):
         rows = results.replications[results.replications.estimator == label]
         expected = rows.pivot_table("risk", "C", "n", aggfunc="median")

@@ -83,7 +83,7 @@ def test_the_stored_path_is_the_first_data_sets_and_the_shading_is_right():
     ("settings", "count", "xlabel"),
     [
         ({}, 1, ""),
-        ({"design": ["isotropic", "toeplitz"]}, 1, "design"),
+        ({"design": ["isotropic", "toeplitz"]}, 1, "Design"),
         ({"n": [20, 40, 80], "sigma": [1, 2]}, 1, "Sample size n"),
         ({"C": [1, 2, 3, 4], "sigma": [1, 2, 3], "noise": ["t", "normal"]}, 3, "Signal strength C"),
         (

@@ -93,7 +93,7 @@ RULES = {
 # The power of y's unit that lambda has, where it is not 1.
 POWERS = {"sqrt_lasso": 0, "ridge": 0, "forward_stepwise": 2, "best_subset": 2, "garrote": 2}
 RANDOM_RULES = ("simulated", "cv")
-DRAW_ROWS = ("stability_selection", "split_intervals")
+DRAW_ROWS = ("knockoffs", "stability_selection", "split_intervals")
 # Options that make another method of a kind
 VARIANTS = {
     "rescaled_net": ("elastic_net", {"rescale": True}),

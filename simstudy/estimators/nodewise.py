@@ -19,12 +19,13 @@ from simstudy.estimators.selectors.lasso import Lasso
 from simstudy.estimators.solvers.active_set import solve_within
 
 AUTO_SHARE = 0.2  # Of the universal penalty. A smaller one covers a little better, and is slower.
+_MOST_LEAK = 0.75  # With more of another column's error in its estimate, a column gets no interval.
 _ENTRIES_PER_CALL = 2**22  # Each lasso has a weight for every column, so a wide X takes turns.
 _SPANNED = 1e-12  # A column is spanned by others if they leave this share of its variance at most.
 
 
 class Nodewise(NamedTuple):
-    """With r_j the residual of column j's lasso. NaN for a column that has none to speak of."""
+    """With r_j the residual of column j's lasso. NaN if others hide that column's effect."""
 
     directions: Floats  # A padded row r_j / r_j'Z_j for each column
     lengths: Floats  # Of those rows
@@ -57,9 +58,12 @@ def _nodewise(given: Columns, rule: Penalty | None, context: Context) -> Nodewis
         fits = _lassos(problem, nodes, rule, context)
         if not fits.solved.all():
             raise SimstudyError(f"in a nodewise lasso, {NOT_OPTIMAL}")
+        left = residuals(problem, fits)
+        own_products = (left * Z[nodes]).sum(axis=1)
         usable = ~_is_spanned(problem, fits)
-        left = residuals(problem, fits)[usable]
-        directions[nodes[usable]] = left / (left * Z[nodes[usable]]).sum(axis=1, keepdims=True)
+        if rule is None:  # The residual's product with each column in its lasso is lambda / 2.
+            usable &= fits.lam / 2 <= _MOST_LEAK * own_products
+        directions[nodes[usable]] = left[usable] / own_products[usable, None]
     return Nodewise(directions, np.linalg.norm(directions, axis=1))
 
 

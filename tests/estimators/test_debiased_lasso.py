@@ -57,11 +57,10 @@ def test_a_column_with_no_effect_of_its_own_has_no_interval():
     assert np.flatnonzero(np.isnan(debiased(X, y).lower)).tolist() == [0, 5, 6, 7, 8, 9]
 
 
-def test_a_close_neighbour_widens_the_interval():
+def test_a_near_copy_has_no_interval():
     X, y = plain.problem(0, 60, 80)
-    alone = debiased(X, y).se[0]
-    X[:, 5] = X[:, 0] + 0.01 * X[:, 5]
-    assert debiased(X, y).se[0] > 20 * alone
+    X[:, 5] = X[:, 0] + 0.005 * X[:, 5]
+    assert np.flatnonzero(np.isnan(debiased(X, y).lower)).tolist() == [0, 5]
 
 
 def test_a_wide_x_in_turns_gives_the_same(monkeypatch):

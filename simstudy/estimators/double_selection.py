@@ -10,15 +10,17 @@ from simstudy.estimators.inference.sandwich import Sandwich, robust_error
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.treatment_effects import NO_VARIATION, TreatmentEstimator
 
+_HC3_BY_DEFAULT = 4  # Before this revision, rows that name no `se` have HC1 errors.
+
 
 class PostDoubleSelection(TreatmentEstimator):
     """OLS on `target` and the columns selected for y or for it, with a robust standard error."""
 
     kind = "post_double_selection"
-    se: Sandwich = "hc1"
+    se: Sandwich = "hc3"
 
     def revision(self, penalty: Penalty, standardize: bool) -> int:
-        return REVISED
+        return _HC3_BY_DEFAULT if self.se == "hc3" else REVISED
 
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         controls = self.controls(problem, penalty, context)

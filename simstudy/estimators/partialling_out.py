@@ -8,6 +8,7 @@ from pydantic import Field
 from simstudy.arrays import Bools, Floats, Sparse
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
+from simstudy.core.memo import Memo
 from simstudy.estimators import least_squares
 from simstudy.estimators.base import Penalty
 from simstudy.estimators.columns import Columns
@@ -104,7 +105,10 @@ class PartiallingOut(TreatmentEstimator):
         for fold in range(self.folds):
             rows = fold_of != fold
             Xt = columns.raw.compress(rows, axis=1)
-            training = Columns(Xt, columns.intercept, columns.standardize, columns.layout.names)
+            storage = columns.storage.shared(("cross-fitting", Xt.shape), Memo)
+            training = Columns(
+                Xt, columns.intercept, columns.standardize, columns.layout.names, storage
+            )
             rule = penalty
             if isinstance(penalty, Fixed):  # RSS grows with the rows, and so must lambda.
                 rule = Fixed(value=penalty.value * rows.mean())

@@ -8,6 +8,7 @@ from pydantic import Field
 from simstudy.arrays import Bools, Floats
 from simstudy.core.component import Layout
 from simstudy.core.errors import OptionError
+from simstudy.core.memo import Memo
 from simstudy.core.names import ColumnRef
 from simstudy.estimators import least_squares
 from simstudy.estimators.base import EstimatorWithPvalues, Penalty
@@ -100,8 +101,13 @@ def _on_other_columns(problem: Problem, target: int, is_fixed: bool) -> Problem:
     A fixed penalty is in the units of y, so then each y has a target that is scaled to its SD.
     """
     columns = problem.columns
-    others = Columns(np.delete(columns.raw, target, 0), columns.intercept, columns.standardize)
+    key = "all but", target
+
+    def without_target() -> Columns:
+        raw, storage = np.delete(columns.raw, target, 0), columns.storage.shared(key, Memo)
+        return Columns(raw, columns.intercept, columns.standardize, storage=storage)
+
     targets: Floats = columns.raw[[target]]
     if is_fixed:
         targets = np.outer(problem.scales, columns.Z[target, : problem.n])
-    return Problem(others, np.vstack([problem.raw_Y, targets]))
+    return Problem(columns.shared(key, without_target), np.vstack([problem.raw_Y, targets]))

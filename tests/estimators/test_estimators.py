@@ -407,7 +407,7 @@ def test_double_selection_is_ols_on_both_selections_with_a_sandwich_error():
     weights = np.linalg.pinv(design)
     residual = y - design @ weights @ y
     variance = ((weights[0] * residual) ** 2).sum() * 120 / (120 - design.shape[1] + 1)
-    found = simstudy.fit(X, y, "post_double_selection", target=2)
+    found = simstudy.fit(X, y, "post_double_selection", target=2, se="hc1")
     assert (found.coef[2], found.se[2]) == pytest.approx((weights[0] @ y, variance**0.5))
 
 

@@ -39,7 +39,8 @@ def built(family, options):
         ({"kind": "elastic_net", "rescale": True}, "cv", True, 0),
         ("lasso", "gcv", True, 0),
         ("lasso", "aic", True, 0),
-        ("post_double_selection", "plugin", True, 3),
+        ("post_double_selection", "plugin", True, 4),
+        ({"kind": "post_double_selection", "se": "hc1"}, "plugin", True, 3),
     ],
 )
 def test_revision(estimator, rule, standardize, expected):

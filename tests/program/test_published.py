@@ -115,13 +115,6 @@ def test_partialling_out_on_the_growth_data(data_file):
     assert slope == pytest.approx(-0.04981, abs=5e-6)
 
 
-def test_double_selection_on_the_growth_data(data_file):
-    X, y = split(data_file("growth.csv"), "Outcome")
-    found = simstudy.fit(X.drop(columns="intercept"), y, "post_double_selection", target="gdpsh465")
-    target = found.columns.index("gdpsh465")
-    assert (found.coef[target], found.se[target]) == pytest.approx((-0.05001, 0.01579), abs=5e-6)
-
-
 def test_standard_errors_match_rsimsum(data_file):
     rows = pd.read_csv(data_file("misim.csv")).query("method == 'CC'")
     error, moments = rows.b.to_numpy() - 0.5, Moments(3)

@@ -14,13 +14,16 @@ _HC3_BY_DEFAULT = 4  # Before this revision, rows that name no `se` have HC1 err
 
 
 class PostDoubleSelection(TreatmentEstimator):
-    """OLS on `target` and the columns selected for y or for it, with a robust standard error."""
+    """OLS on `target` and the columns selected for y or for it, with a robust standard error.
+
+    That is HC3 unless `se` is hc1, which is what R's hdm gives.
+    """
 
     kind = "post_double_selection"
-    se: Sandwich = "hc3"
+    se: Sandwich | None = None  # By default hc3, but see `robust_error`.
 
     def revision(self, penalty: Penalty, standardize: bool) -> int:
-        return _HC3_BY_DEFAULT if self.se == "hc3" else REVISED
+        return REVISED if self.se else _HC3_BY_DEFAULT
 
     def fit(self, problem: Problem, penalty: Penalty, context: Context) -> Estimates:
         controls = self.controls(problem, penalty, context)

@@ -41,14 +41,14 @@ def sandwich(design, y, kind, size):
     """The first coefficient and its standard error."""
     weights = np.linalg.pinv(design)
     errors = y - design @ weights @ y
-    if kind == "hc3":
+    if kind != "hc1":
         errors /= 1 - (design @ weights).diagonal()
     else:
         errors *= (len(y) / (len(y) - size)) ** 0.5
     return weights[0] @ y, np.linalg.norm(weights[0] * errors)
 
 
-@pytest.mark.parametrize("kind", ["hc1", "hc3"])
+@pytest.mark.parametrize("kind", ["hc1", "hc3", None])
 def test_the_errors_of_double_selection(kind):
     X, y = confounded()
     found = simstudy.fit(X, y, "post_double_selection", target=0, se=kind)

@@ -9,6 +9,7 @@ from simstudy import kernels
 from simstudy.arrays import Bools, Floats, aligned
 from simstudy.core.component import Layout
 from simstudy.core.errors import InputError
+from simstudy.core.names import counted
 from simstudy.core.row_law import RowLaw
 from simstudy.estimators.error_control.base import ControlledSelection
 from simstudy.estimators.error_control.pairs import Pairs, fixed_x_pairs, model_x_pairs
@@ -111,8 +112,9 @@ def _law_for_model_x(law: RowLaw | None, layout: Layout) -> RowLaw:
     if law is None:
         lack = "a study whose design has normal rows with a known covariance"
     else:
-        lack = "a design that draws normal rows afresh in each replication, not a fixed X"
+        lack = "a design that draws its rows afresh in each replication, not a fixed X"
     raise InputError(
-        f"knockoffs of {layout.p} columns need more than {2 * layout.p} rows to select on, and "
-        f"have {layout.n}. With fewer they need {lack}; stability_selection does not"
+        f"knockoffs need more than {2 * layout.p} rows to select among "
+        f"{counted(layout.p, 'column')}, and have {layout.n}. With fewer they need {lack}. "
+        "stability_selection has no such condition"
     )

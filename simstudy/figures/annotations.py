@@ -112,9 +112,8 @@ def name_x_ticks(axes: Axes, labels: list[str]) -> None:
     """Names at 0, 1, 2 and so on: wrapped if their words fit side by side, and else slanted."""
     panel_width, figure = axes.get_position().width, axes.figure
     room = int(_CHARACTERS_PER_INCH * panel_width * figure.bbox.width / figure.dpi / len(labels))
-    longest_word = max(
-        (printed_length(word) for name in labels for word in name.split()), default=0
-    )
+    words = [word for name in labels for word in _words(name, _LONGEST_WORD)]
+    longest_word = max(map(printed_length, words), default=0)
     if room >= longest_word:
         axes.set_xticks(range(len(labels)), [wrapped(name, room) for name in labels])
     else:

@@ -14,6 +14,7 @@ from simstudy.arrays import Floats
 from simstudy.config.figures import FigureSpec
 from simstudy.figures import annotations, style
 from simstudy.figures.facets import Facet, FacetGroup, facet_sheet, label_outer_axes, levels_of
+from simstudy.figures.footnotes import no_values_notes
 from simstudy.figures.references import references_of
 from simstudy.figures.source import Source
 
@@ -45,6 +46,7 @@ def draw_histograms(source: Source, figure: FigureSpec) -> Figure | None:
         sentences.append("Dashed curves are the standard normal density.")
     if any(levels_of(source, group, one) for group, _ in sheet.groups for one in group.facets):
         sentences.append("Dashed lines are the nominal level of the mean.")
+    sentences += no_values_notes(source, figure, [group.shown for group, _ in sheet.groups])
     annotations.add_footnote(sheet.canvas, sentences)
     return sheet.canvas
 

@@ -138,7 +138,7 @@ class Source:
 
     def is_error(self, statistic: Statistic) -> bool:
         kind = kind_of(statistic.measure, self.manifest.definitions)
-        return kind is not None and kind.is_error
+        return kind is not None and (kind.is_error or kind.kind == "interval_length")
 
     def is_never_negative(self, statistic: Statistic) -> bool:
         is_number = self.summary.value_types.get(statistic.measure) == "number"

@@ -10,6 +10,7 @@ from simstudy.analysis.summary_tables import table_cell
 from simstudy.config.figures import FigureSpec
 from simstudy.core.mathematics import as_typed, printed_length
 from simstudy.figures.annotations import wrapped
+from simstudy.figures.footnotes import Shown, infinite_note
 from simstudy.figures.published_table import published_table
 from simstudy.figures.source import Source
 from simstudy.figures.wording import symbols
@@ -61,6 +62,9 @@ def _notes(source: Source, figure: FigureSpec, table: Table) -> str:
     is_unnamed = len(statistics) == 1 and not figure.published
     if is_unnamed and (figure.over or statistics[0].kind != "mean"):
         notes = f"{source.wording(figure).statistic(statistics[0])}. {notes}"
+    scenarios = scenario_sets.matching(source.manifest.scenarios, figure.where)
+    if note := infinite_note(source, figure, [Shown(figure, one, scenarios) for one in statistics]):
+        notes += f" {note}"
     if len(table.rows) > _MOST_ROWS:
         notes += f" The first {_MOST_ROWS} of {len(table.rows)} rows."
     return notes

@@ -224,5 +224,6 @@ def _split(label: str) -> tuple[str, str]:
 
 
 def _joined(name: str, options: str) -> str:
+    options = re.sub(r"\binference=", "", options)  # Its values speak for themselves.
     spaced = re.sub(r"(\w+)=", lambda found: f"{found[1].replace('_', ' ')} = ", options)
     return f"{name} ({spaced})" if options else name

@@ -15,6 +15,7 @@ from simstudy.config.figures import FigureSpec
 from simstudy.core.result_names import LOWER, UPPER, companion
 from simstudy.figures import annotations, style
 from simstudy.figures.facets import FacetGroup, facet_sheet, label_outer_axes
+from simstudy.figures.footnotes import no_values_notes
 from simstudy.figures.references import nominal_level
 from simstudy.figures.source import Source
 
@@ -46,7 +47,8 @@ def draw_zips(source: Source, figure: FigureSpec) -> Figure | None:
         "Coverage, 95% Monte Carlo interval": Patch(facecolor=_BAND),
     }
     annotations.add_legend(sheet.canvas, key)
-    annotations.add_footnote(sheet.canvas, [sheet.note])
+    missing = no_values_notes(source, figure, [group.shown for group, _ in sheet.groups])
+    annotations.add_footnote(sheet.canvas, [sheet.note, *missing])
     return sheet.canvas
 
 
@@ -59,9 +61,12 @@ def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None
     zips = [_ranked(*ends) for ends in read_paired_series(source.folder, source.manifest, pairs)]
     reaches = [_reach(one) for one in zips if one.total] or [1.0]
     # The panels share their limits, unless that would make one a sliver.
-    is_shared = spec.same_scale and max(reaches) <= 12 * min(reaches)
-    for cell, axes, one in zip(cells, all_axes, zips, strict=True):
-        axes.set_ylim(0, 100)
+    is_shared = spec.same_scale and max(reaches) <= 4 * min(reaches)
+    notes = [_notes(source, (*cell, measure), one) for cell, one in zip(cells, zips, strict=True)]
+    for cell, axes, one, own in zip(cells, all_axes, zips, notes, strict=True):
+        axes.set_yticks(range(0, 101, 20))
+        axes.set_ylim(-4 - 7 * max(map(len, notes)), 100)  # The notes go below the intervals.
+        axes.spines["left"].set_bounds(0, 100)
         axes.grid(False)
         if one.total:
             _draw(axes, one, max(reaches) if is_shared else _reach(one))
@@ -69,7 +74,7 @@ def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None
                 axes.axhline(100 * level, **style.NOMINAL_LINE | {"zorder": 4})
         else:
             axes.set_xticks([])
-        annotations.add_notes(axes, _notes(source, (*cell, measure), one))
+        annotations.add_notes(axes, own)
     label_outer_axes(all_axes, "Interval less the true value", spec.ylabel or "Centile of |z|")
 
 
@@ -115,7 +120,7 @@ def _draw(axes: Axes, one: _Zip, reach: float) -> None:
 
     low, high = binomtest(one.hits, one.total).proportion_ci()
     axes.axhspan(100 * low, 100 * high, facecolor=_BAND, linewidth=0, zorder=3)
-    axes.axvline(0, color="black", linewidth=0.6)
+    axes.vlines(0, 0, 100, color="black", linewidth=0.6)
     axes.set_xlim(-reach, reach)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], symmetric=True))
 
@@ -123,7 +128,7 @@ def _draw(axes: Axes, one: _Zip, reach: float) -> None:
 def _notes(source: Source, key: tuple[str, str, str], one: _Zip) -> list[str]:
     mean = source.means.get(key)
     if not one.total:
-        return ["No limits are stored;\nrun with --redo" if mean else "No intervals"]
+        return ["No limits are stored:", "run it with --redo"] if mean else ["No intervals"]
     notes = [f"{one.hits:,} of {one.total:,} cover ({one.hits / one.total:.1%})"]
     if mean and (missing := mean.replications + mean.failed - one.total):
         notes.append(f"{missing:,} more have no interval")

@@ -59,6 +59,13 @@ def test_each_measure_takes_its_own_figure():
     assert first[-1].value == pytest.approx((mean - 3) / error)
 
 
+def test_remarks_stand_beside_the_published_figures():
+    results = run({"weak": {"lasso": 1}}, remarks={"In the paper": {"Weak": "fails"}})
+    table = results.against_published()["s"]
+    assert table.header[:3] == ["case", "In the paper", "Estimator"]
+    assert [row[1] for row in table.rows] == ["fails", "fails", "", ""]
+
+
 def test_plot_prints_the_table_and_writes_it_as_latex(cli):
     Path("s.yaml").write_text(yaml.safe_dump(config({"weak": {"lasso": "0.123 (0.045)"}})))
     cli("run", "s.yaml", "--jobs", 1)

@@ -5,8 +5,11 @@ from typing import Any
 
 from simstudy.core.result_names import FIGURES, POOLED, companion
 from simstudy.measures.base import Diagnostic, Measure, Measurement
+from simstudy.measures.standard import StandardMeasure
 
-STANDARD_MEASURES = {name: kind for name, kind in Measure.kinds.items() if kind.is_standard}
+STANDARD_MEASURES = {
+    name: kind for name, kind in Measure.kinds.items() if issubclass(kind, StandardMeasure)
+}
 _KEYS = ("scenario", "case", "replication", "estimator", "measure")
 _OF_EVERY_FIT = ("offset", "support", "coef", "true_support", "true_coef", "error", "warning")
 

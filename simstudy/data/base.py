@@ -91,6 +91,9 @@ class Process:
         """Of the processes of this one's batch."""
         raise NotImplementedError
 
+    def cannot_give(self, needs: Sequence[Need]) -> list[Need]:
+        return [need for need in needs if need in OF_DATA and need not in self.offers]
+
     @property
     def is_fixed(self) -> bool:
         """Whether `draw_shared` gives the same in every replication."""
@@ -132,9 +135,6 @@ class Sample:
     factors: tuple[Floats, Floats] | None = None  # Two small matrices whose product is Y
     drawn_thetas: Sparse | None = None  # If they were drawn for this replication
     extras: Mapping[str, Any] = {}  # Whatever else a user's generator returned
-
-    def cannot_give(self, needs: Sequence[Need]) -> list[Need]:
-        return [need for need in needs if need in OF_DATA and need not in self.offers]
 
     def signals(self) -> Signals:
         raise NotImplementedError

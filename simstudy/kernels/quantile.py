@@ -21,6 +21,7 @@ from simstudy.kernels.vectors import add_multiple, dot, peak, set_multiple
 _SINGLES = 2 * WIDTH  # Single-precision numbers in one vector
 TILE = 2 * _SINGLES  # Draws come in multiples of this.
 MOST_AT_ONCE = 16 * TILE
+_BLOCK = 6  # Columns whose running sums fit in the registers of AVX2
 _MEAN_ALONG = 1.5  # The mean of a plain draw's part along the shared direction
 HEAVIEST_PLAIN = 1.5  # No plain draw has more weight, given _MEAN_ALONG.
 
@@ -36,8 +37,8 @@ class Sampler(NamedTuple):
     direction: Floats  # The unit vector that the columns share most
     uniforms: Floats
     draw: Floats
-    tiles: Floats  # TILE draws each, side by side
-    block: Floats  # Four columns
+    tiles: Floats  # A vector of draws each, side by side
+    block: Floats  # Some columns, scaled and in single precision
     maxima: Floats  # Each draw's largest |x_j'g|
     counts: Floats  # Each draw's number of columns beyond the level
 
@@ -52,8 +53,8 @@ def new_sampler(Z: Floats, n: int) -> Sampler:
         direction=np.empty(length),
         uniforms=np.empty(WIDTH),
         draw=np.empty(padded(n, _SINGLES)),
-        tiles=aligned(MOST_AT_ONCE // TILE, n, TILE // 2).view(np.float32),
-        block=np.empty((4, length), np.float32),
+        tiles=aligned(MOST_AT_ONCE // _SINGLES, n, WIDTH).view(np.float32),
+        block=np.empty((_BLOCK, length), np.float32),
         maxima=np.empty(MOST_AT_ONCE, np.float32),
         counts=np.empty(MOST_AT_ONCE, np.float32),
     )
@@ -107,32 +108,31 @@ def _place_along(sampler: Sampler, stratum: int, strata: int) -> float:
 
 
 @inlined
-def _tally(sampler: Sampler, at: int, level: Any, a: Any, b: Any, c: Any, d: Any) -> None:
-    a, b, c, d = magnitude(a), magnitude(b), magnitude(c), magnitude(d)
-    store(sampler.maxima, at, larger(larger(larger(a, b), larger(c, d)), load(sampler.maxima, at)))
-    beyond = (above(a, level) + above(b, level)) + (above(c, level) + above(d, level))
+def _tally(sampler: Sampler, at: int, level: Any, a: Any, b: Any, c: Any) -> None:
+    a, b, c = magnitude(a), magnitude(b), magnitude(c)
+    store(sampler.maxima, at, larger(larger(a, b), larger(c, load(sampler.maxima, at))))
+    beyond = (above(a, level) + above(b, level)) + above(c, level)
     store(sampler.counts, at, load(sampler.counts, at) + beyond)
 
 
 @step
 def _multiply(sampler: Sampler, count: int, level: float) -> None:
     """Each draw's largest |x_j'g|, and its number of columns beyond the level."""
-    block, zero = sampler.block, spread(np.float32(0))
-    for first in range(0, len(sampler.Z), 4):
-        for j in range(4):
-            multiple = sampler.sds[first + j] / math.sqrt(sampler.n)
-            set_multiple(block[j], multiple, sampler.Z[first + j], sampler.n)
-        for start in range(0, count, TILE):
-            tile = sampler.tiles[start // TILE]
-            a = b = c = d = e = f = g = h = zero
+    block, zero, p = sampler.block, spread(np.float32(0)), len(sampler.Z)
+    for first in range(0, p, _BLOCK):
+        for j in range(first, first + _BLOCK):  # Past the last column come zeros.
+            multiple = sampler.sds[j] / math.sqrt(sampler.n) if j < p else 0.0
+            set_multiple(block[j - first], multiple, sampler.Z[min(j, p - 1)], sampler.n)
+        for start in range(0, count, _SINGLES):
+            tile = sampler.tiles[start // _SINGLES]
+            a = b = c = d = e = f = zero
             for i in range(sampler.n):
-                left, right = load(tile, i * TILE), load(tile, i * TILE + _SINGLES)
-                a, e = a + block[0, i] * left, e + block[0, i] * right
-                b, f = b + block[1, i] * left, f + block[1, i] * right
-                c, g = c + block[2, i] * left, g + block[2, i] * right
-                d, h = d + block[3, i] * left, h + block[3, i] * right
-            _tally(sampler, start, level, a, b, c, d)
-            _tally(sampler, start + _SINGLES, level, e, f, g, h)
+                draws = load(tile, i * _SINGLES)
+                a, b = a + block[0, i] * draws, b + block[1, i] * draws
+                c, d = c + block[2, i] * draws, d + block[3, i] * draws
+                e, f = e + block[4, i] * draws, f + block[5, i] * draws
+            _tally(sampler, start, level, a, b, c)
+            _tally(sampler, start, level, d, e, f)
 
 
 @kernel
@@ -146,7 +146,7 @@ def draw(state: State, sampler: Sampler, level: float, maxima: Floats, weights: 
             weights[row] = _push_beyond(sampler, level, row, count)
         else:
             weights[row] = _place_along(sampler, row, count)
-        tile, lane = sampler.tiles[row // TILE], row % TILE
+        tile, lane = sampler.tiles[row // _SINGLES], row % _SINGLES
         for i in range(sampler.n):
             tile[i, lane] = sampler.draw[i]
         sampler.maxima[row] = sampler.counts[row] = 0

@@ -35,7 +35,6 @@ class Measure(Measurement):
 
     family = "measure"
     kinds: ClassVar[dict[str, Any]] = {}
-    is_standard: ClassVar[bool] = False  # Every study has it, unasked.
     needs_own_run: ClassVar[bool] = False  # Each fit has to be made alone, sharing no work.
 
     def compute(self, outcome: Outcome) -> Values:

@@ -1,99 +1,110 @@
 """The measures that every fit gets, in the order of their columns."""
 
 from simstudy.measures.base import Measure, Values
+from simstudy.measures.scores import Scores
 from simstudy.measures.trials import Outcome
 
 
-class Selected(Measure):
+class StandardMeasure(Measure):
+    """One that every study has, unasked.
+
+    A subclass provides `of_scores`, which measures the fits of many data sets in one call.
+    """
+
+    def of_scores(self, scores: Scores) -> Values:
+        raise NotImplementedError
+
+    def compute(self, outcome: Outcome) -> Values:
+        return self.of_scores(outcome.scores)
+
+
+class Selected(StandardMeasure):
     """The number of columns selected."""
 
     kind = "selected"
     needs = ("selection",)
-    is_standard = True
     value_type = "count"
     heading = "Variables selected"
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.selection.size
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.selection.size
 
 
-class Risk(Measure):
+class Risk(StandardMeasure):
     """The mean of (f - fitted)^2 over the n rows."""
 
     kind = "risk"
     needs = ("prediction", "f")
-    is_standard = is_error = True
+    is_error = True
     heading = "Risk"
 
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.linear_risk
+
     def compute(self, outcome: Outcome) -> Values:
-        return outcome.risk
+        return outcome.risk  # By the fits' own `predict`, where they have one
 
 
-class L2Error(Measure):
+class L2Error(StandardMeasure):
     """The Euclidean distance between the coefficients and theta."""
 
     kind = "l2_error"
     needs = ("coef", "theta")
-    is_standard = is_error = True
+    is_error = True
     heading = "Estimation error"
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.distance
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.distance
 
 
-class TruePositives(Measure):
+class TruePositives(StandardMeasure):
     """The number of selected columns whose true coefficient is not zero."""
 
     kind = "true_positives"
     needs = ("selection", "theta")
-    is_standard = True
     value_type = "count"
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.selection.right
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.selection.right
 
 
-class FalsePositives(Measure):
+class FalsePositives(StandardMeasure):
     """The number of selected columns whose true coefficient is zero."""
 
     kind = "false_positives"
     needs = ("selection", "theta")
-    is_standard = True
     value_type = "count"
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.selection.wrong
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.selection.wrong
 
 
-class ExactSupport(Measure):
+class ExactSupport(StandardMeasure):
     """Exactly the columns with a true coefficient are selected."""
 
     kind = "exact_support"
     needs = ("selection", "theta")
-    is_standard = True
     value_type = "event"
     heading = "P(true support)"
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.selection.is_exact
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.selection.is_exact
 
 
-class Lam(Measure):
+class Lam(StandardMeasure):
     """The penalty lambda."""
 
     kind = "lam"
-    is_standard = True
     heading = "Penalty λ"
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.estimates.lam
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.lam
 
 
-class SigmaHat(Measure):
+class SigmaHat(StandardMeasure):
     """The estimate of the noise's standard deviation."""
 
     kind = "sigma_hat"
-    is_standard = True
 
-    def compute(self, outcome: Outcome) -> Values:
-        return outcome.estimates.sigma_hat
+    def of_scores(self, scores: Scores) -> Values:
+        return scores.sigma_hat

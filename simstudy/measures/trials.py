@@ -1,7 +1,6 @@
 """What measures are given: a data set with its truth, and one estimator's fits to it."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from simstudy.data.base import Sample
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import mean_squared_errors
 from simstudy.estimators.problem import Context, Problem
+from simstudy.measures.scores import Scores, Selection
 
 
 class Trial(Memo):
@@ -42,15 +42,6 @@ class Trial(Memo):
         return np.abs(products * columns.sizes).max(axis=1)
 
 
-class Selection(NamedTuple):
-    """How each fit's selected columns compare with the true ones."""
-
-    size: Floats
-    right: Floats
-    wrong: Floats
-    is_exact: Floats
-
-
 class Outcome(Memo):
     """One estimator's fits to a trial."""
 
@@ -58,11 +49,14 @@ class Outcome(Memo):
         super().__init__()
         self.trial, self.sample, self.estimates = trial, trial.sample, estimates
         self.seconds = seconds  # Of processor time, if a measure asked for each fit's own run
-        scores = self._against_truth(estimates.sparse)
-        self._linear_risk, self.distance = scores[0], scores[1]
+        table = self._against_truth(estimates.sparse)
         if estimates.selected is not None:
-            scores = self._against_truth(estimates.selected)
-        self.selection = Selection(scores[2], scores[3], scores[4], scores[5])
+            table[2:] = self._against_truth(estimates.selected)[2:]
+        self.scores = Scores(table, estimates.lam, estimates.sigma_hat)
+
+    @property
+    def selection(self) -> Selection:
+        return self.scores.selection
 
     def _against_truth(self, fits: Sparse) -> Floats:
         scores = np.empty((6, len(self.estimates.offset)))
@@ -81,9 +75,10 @@ class Outcome(Memo):
 
     @property
     def risk(self) -> Floats:
+        linear = self.scores.linear_risk
         if not self.estimates.predictors:
-            return self._linear_risk
-        return self.with_own_predictions(self._linear_risk, self.sample.Xt, self.sample.F)
+            return linear
+        return self.with_own_predictions(linear, self.sample.Xt, self.sample.F)
 
     def squared_errors(self, Xt: Floats, targets: Floats) -> Floats:
         """The mean squared error of each fit's predictions for these rows."""

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -15,14 +15,13 @@ from simstudy.config.scenarios import Scenario
 from simstudy.core.memo import Memo
 from simstudy.core.result_names import UNDEFINED
 from simstudy.core.streams import Streams
-from simstudy.data.base import Population, Process, Sample
+from simstudy.data.base import Population, Process
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.solvers.paths import path_in_original_units
-from simstudy.measures.base import Measurement, Values
 from simstudy.measures.trials import Outcome, Trial
-from simstudy.runner.gaps import Gap
+from simstudy.runner.batch_measures import BatchMeasures, Measured
 from simstudy.runner.records import Piece, Records
 from simstudy.usercode.plugin import Plugin
 from simstudy.usercode.supervision import Call, CaughtWarning, Supervisor
@@ -30,6 +29,7 @@ from simstudy.usercode.supervision import Call, CaughtWarning, Supervisor
 Explain = Callable[[Exception], str]  # Turns a failure into its record
 
 _MOST_WARNINGS = 3
+_NOT_RUN = f"{UNDEFINED}not run in this case"
 _warmed_up: set[tuple[str, str]] = set()  # The estimators and rules that this process has timed
 
 
@@ -76,6 +76,7 @@ class Batch:
         self._scenarios = [scenarios[index] for index in indexes]
         self._first, self._lasting = self._scenarios[0], Memo()
         self._rows = {scenario.id: row for row, scenario in enumerate(self._scenarios)}
+        self._measures = BatchMeasures(self._first, bench.records.gaps)
 
     @cached_property
     def _population(self) -> Population:
@@ -93,27 +94,21 @@ class Batch:
             return
         from_data = draws.warnings + supervisor.take_warnings()
         for label in records.labels:
-            estimates, values = self._fit_and_measure(trial, self._first.methods[label])
-            values |= records.own_numbers(estimates)
-            warnings = self._by_row(from_data + supervisor.take_warnings())
-            lists = {"coef": estimates.sparse, "true_coef": trial.sample.drawn_thetas}
-            piece = Piece(
-                self._indexes, replication, label, values, estimates.errors, warnings, lists
-            )
-            records.add("replications", piece)
+            records.add("replications", self._fits_piece(trial, replication, label, from_data))
         if "diagnostics" in records.missing:
             supervisor.estimator = ""
-            values = self._diagnose(trial)
+            measured = self._measures.of_data(trial, explain)
             warnings = self._by_row(from_data + supervisor.take_warnings())
-            piece = Piece(self._indexes, replication, 0, values, trial.errors, warnings, {})
+            piece = Piece(self._indexes, replication, 0, measured, trial.errors, warnings, {})
             records.add("diagnostics", piece)
         if "paths" in records.missing:
             for row, index in enumerate(self._indexes):
                 lams, coef = path_in_original_units(trial.problem, row)
                 knots = np.full(len(lams), index)
-                records.add(
-                    "paths", Piece(knots, replication, 0, {"lam": lams}, {}, {}, {"coef": coef})
+                piece = Piece(
+                    knots, replication, 0, Measured({"lam": lams}), {}, {}, {"coef": coef}
                 )
+                records.add("paths", piece)
 
     def _draw(self) -> Trial:
         draws, _, supervisor, explain = self._bench
@@ -132,18 +127,32 @@ class Batch:
         )
         return Trial(sample, Problem(columns, sample.Y, sample.factors), context, self._lasting)
 
-    def _fit_and_measure(self, trial: Trial, method: Method) -> tuple[Estimates, dict[str, Values]]:
-        if not method.is_run:
-            return Estimates.failed(len(self._indexes), f"{UNDEFINED}not run in this case"), {}
-        self._bench.supervisor.estimator = method.label
+    def _fits_piece(
+        self, trial: Trial, replication: int, label: int, from_data: list[CaughtWarning]
+    ) -> Piece:
+        _, records, supervisor, explain = self._bench
+        method, count = self._first.methods[label], len(self._indexes)
+        supervisor.estimator = method.label
         try:
-            if self._first.needs_own_run:
-                outcome = Outcome(trial, *self._timed_fit(trial, method))
+            if method.is_run:
+                outcome = self._outcome(trial, method)
+                estimates, measured = (
+                    outcome.estimates,
+                    self._measures.of_fits(outcome, method.label),
+                )
             else:
-                outcome = Outcome(trial, self._fit(trial.problem, trial.context, method))
-            return outcome.estimates, self._measure(outcome, method.label)
+                estimates, measured = Estimates.failed(count, _NOT_RUN), Measured({})
         except Exception as error:
-            return Estimates.failed(len(self._indexes), self._bench.explain(error)), {}
+            estimates, measured = Estimates.failed(count, explain(error)), Measured({})
+        measured.values.update(records.own_numbers(estimates))
+        warnings = self._by_row(from_data + supervisor.take_warnings())
+        lists = {"coef": estimates.sparse, "true_coef": trial.sample.drawn_thetas}
+        return Piece(self._indexes, replication, label, measured, estimates.errors, warnings, lists)
+
+    def _outcome(self, trial: Trial, method: Method) -> Outcome:
+        if self._first.needs_own_run:
+            return Outcome(trial, *self._timed_fit(trial, method))
+        return Outcome(trial, self._fit(trial.problem, trial.context, method))
 
     def _fit(self, problem: Problem, context: Context, method: Method) -> Estimates:
         supervisor = self._bench.supervisor
@@ -170,48 +179,10 @@ class Batch:
         started = time.process_time()
         return fit(), time.process_time() - started
 
-    def _measure(self, outcome: Outcome, estimator: str) -> dict[str, Values]:
-        lacks, values = outcome.estimates.lacks, {}
-        for label, measure in self._possible("measures", outcome.sample):
-            unmet = [need for need in measure.requirements() if need in lacks] if lacks else None
-            if not unmet:
-                values[label] = measure.compute(outcome)
-                continue
-            self._bench.records.gaps.add(Gap(label, unmet[0], estimator))
-            is_lacking = np.any([lacks[need] for need in unmet], axis=0)
-            if not is_lacking.all():
-                values[label] = np.where(is_lacking, np.nan, measure.compute(outcome))
-        return values
-
-    def _diagnose(self, trial: Trial) -> dict[str, Values]:
-        values = {}
-        for label, diagnostic in self._possible("diagnostics", trial.sample):
-            try:
-                values[label] = diagnostic.compute(trial)
-            except Exception as error:
-                reason = f"{label}: {self._bench.explain(error)}"
-                trial.errors |= dict.fromkeys(range(len(self._indexes)), reason)
-        return values
-
-    def _possible(self, kind: str, sample: Sample) -> list[tuple[str, Any]]:
-        """The measures or diagnostics that this scenario takes and these data allow."""
-
-        def choose() -> list[tuple[str, Any]]:
-            listed: Mapping[str, Measurement | None] = getattr(self._first, kind)
-            possible = []
-            for label, measurement in listed.items():
-                if measurement is None:
-                    continue
-                if unmet := sample.cannot_give(measurement.requirements()):
-                    self._bench.records.gaps.add(Gap(label, unmet[0], None))
-                else:
-                    possible.append((label, measurement))
-            return possible
-
-        return self._lasting.shared(kind, choose)
-
     def _by_row(self, warnings: list[CaughtWarning]) -> dict[int, str]:
         """Each scenario's first few distinct warnings, as one text."""
+        if not warnings:
+            return {}
         texts: dict[int, dict[str, None]] = {}
         for scenario, text in warnings:
             for row in [self._rows[scenario]] if scenario else self._rows.values():

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from simstudy.config.scenarios import Scenario
 from simstudy.core.result_names import UNDEFINED
 from simstudy.estimators.estimates import Estimates
 from simstudy.measures.base import Values
+from simstudy.measures.scores import Scores
+from simstudy.runner.batch_measures import Measured
 from simstudy.runner.gaps import Gap
 from simstudy.store.rows import LISTS, Labels, Rows, length, select
 
-_BYTES_PER_PIECE, _BYTES_PER_ROW, _BYTES_PER_COEFFICIENT = 2500, 100, 12
+_BYTES_PER_PIECE, _BYTES_PER_ROW, _BYTES_PER_COEFFICIENT = 2000, 100, 12
 
 
 class Piece(NamedTuple):
@@ -24,7 +26,7 @@ class Piece(NamedTuple):
     scenarios: Ints  # Each row's place among the task's scenarios
     replication: int
     label: int  # The estimator's place; 0 in a table with no estimators
-    values: Mapping[str, Values]  # A column that is left out is null.
+    measured: Measured
     errors: Mapping[int, str]  # By row
     warnings: Mapping[int, str]
     lists: Mapping[str, Sparse | None]  # Such as `coef`
@@ -51,11 +53,11 @@ class Records:
 
     def add_failure(self, scenarios: Ints, replication: int, reason: str) -> None:
         """In place of every row of these scenarios."""
-        errors = dict.fromkeys(range(len(scenarios)), reason)
+        errors, nothing = dict.fromkeys(range(len(scenarios)), reason), Measured({})
         for label in self.labels:
-            self.add("replications", Piece(scenarios, replication, label, {}, errors, {}, {}))
+            self.add("replications", Piece(scenarios, replication, label, nothing, errors, {}, {}))
         if "diagnostics" in self.missing:
-            self.add("diagnostics", Piece(scenarios, replication, 0, {}, errors, {}, {}))
+            self.add("diagnostics", Piece(scenarios, replication, 0, nothing, errors, {}, {}))
 
     def own_numbers(self, estimates: Estimates) -> dict[str, Floats]:
         """What a fit reports beside its measures, under names that no other column has."""
@@ -99,16 +101,27 @@ def _list_of(piece: Piece, name: str) -> Sparse:
 
 def _numbers(pieces: list[Piece], sizes: Ints) -> dict[str, Floats]:
     """The numeric columns, with NaN for the rows of a piece that lacks one."""
-    alike: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    alike: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for place, piece in enumerate(pieces):
-        alike[tuple(piece.values)].append(place)
+        alike[piece.measured.columns].append(place)
     columns: dict[str, Floats] = defaultdict(lambda: np.full(sizes.sum(), np.nan))
-    for names, places in alike.items():
+    for places in alike.values():
         has_them = np.isin(np.arange(len(pieces)), places).repeat(sizes)
-        by_column = zip(*(pieces[place].values.values() for place in places), strict=True)
-        for name, values in zip(names, by_column, strict=True):
-            columns[name][has_them] = np.concatenate(values)
+        for name, values in _joined_values([pieces[place].measured for place in places]).items():
+            columns[name][has_them] = values
     return dict(columns)
+
+
+def _joined_values(parts: list[Measured]) -> dict[str, Values]:
+    """Of parts that have the same columns."""
+    first = parts[0]
+    values: dict[str, Any] = {}
+    if first.later:
+        scores = Scores.joined([part.scores for part in parts if part.scores])
+        values = {measure.kind: measure.of_scores(scores) for measure in first.later}
+    for name in first.values:
+        values[name] = np.concatenate([part.values[name] for part in parts])
+    return values
 
 
 def _texts(by_piece: list[Mapping[int, str]], sizes: Ints) -> Labels:

@@ -10,25 +10,27 @@ import numpy as np
 
 from simstudy import kernels
 
-_OPTIONAL_LIBRARIES = ("numba", "torch", "rpy2.robjects")
+_OPTIONAL_LIBRARIES = {"numba", "torch", "rpy2.robjects"}
 _already_preserved = ContextVar("already_preserved", default=False)
 
 
-def libraries_loaded() -> list[str]:
+def libraries_loaded() -> set[str]:
     """Those with a generator of their own. Seeding never imports one."""
-    return [name for name in _OPTIONAL_LIBRARIES if name in sys.modules]
+    return sys.modules.keys() & _OPTIONAL_LIBRARIES
 
 
-def seed_all(seed: int) -> None:
-    """Several of them use one algorithm, so each gets another seed."""
+def seed_all(seed: int) -> set[str]:
+    """Seed each with another number, as several use one algorithm. Returns `libraries_loaded`."""
+    libraries = libraries_loaded()
     np.random.seed(seed)
     random.seed(seed + 1)
-    if "numba" in sys.modules:
+    if "numba" in libraries:
         kernels.seeding.seed_generators((seed + 2) % 2**32, (seed + 3) % 2**32)
-    if "torch" in sys.modules:
+    if "torch" in libraries:
         sys.modules["torch"].default_generator.manual_seed(seed + 4)
-    if "rpy2.robjects" in sys.modules:
+    if "rpy2.robjects" in libraries:
         sys.modules["rpy2.robjects"].baseenv["set.seed"]((seed + 5) % 2**31)
+    return libraries
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from simstudy.usercode import generators
 from simstudy.usercode.code import find_code, reference_to
 from simstudy.usercode.fingerprint import Fingerprint
 from simstudy.usercode.snapshot import digest_of
-from simstudy.usercode.supervision import Call, current_supervisor, supervised_by
+from simstudy.usercode.supervision import Call, Supervisor, current_supervisor
 
 Supplies = Mapping[str, Callable[[], Any]]  # How to make each parameter that the code may ask for
 Value = TypeVar("Value")
@@ -102,23 +102,30 @@ class Plugin(Component):
         self, prepare: Callable[[], Callable[[], Value]], stream: Stream, scenario: str = ""
     ) -> Value:
         """Run the function that `prepare` returns, with seeded generators and under supervision."""
-        libraries = generators.libraries_loaded()
-        with generators.preserved():
-            value = self._supervised(prepare(), stream.seed(), scenario)
-            if generators.libraries_loaded() != libraries:  # It imported one too late for its seed.
-                return self.guarded(prepare, stream, scenario)
+        supervisor = current_supervisor.get()
+        function, seed = prepare(), stream.seed()
+        if supervisor is None:
+            with generators.preserved():
+                seeded = generators.seed_all(seed)
+                value = self._contained(function)
+        else:
+            seeded = generators.seed_all(seed)
+            value = self._supervised(supervisor, function, scenario, seed)
+        if generators.libraries_loaded() != seeded:  # It imported one too late for its seed.
+            return self.guarded(prepare, stream, scenario)
         return value
 
-    def _supervised(self, function: Callable[[], Value], seed: int, scenario: str) -> Value:
-        generators.seed_all(seed)
-        if (supervisor := current_supervisor.get()) is None:
-            return self._contained(function)
-        call = Call(supervisor.estimator, self.name, scenario, str(seed))
-        # Code that calls simstudy.fit on more code is still one call.
-        with supervised_by(None), warnings.catch_warnings(record=True) as caught:
+    def _supervised(
+        self, supervisor: Supervisor, function: Callable[[], Value], scenario: str, seed: int
+    ) -> Value:
+        call = Call(supervisor.estimator, self.code.reference, scenario, str(seed))
+        with warnings.catch_warnings(record=True) as caught:
+            # Code that calls simstudy.fit on more code is still one call.
+            token = current_supervisor.set(None)
             try:
                 return supervisor.run(call, partial(self._contained, function), self.timeout)
             finally:
+                current_supervisor.reset(token)
                 for one in caught:
                     supervisor.warn(scenario, f"{one.category.__name__}: {one_line(one.message)}")
 

@@ -1,6 +1,7 @@
 """Rules that score each candidate on rows that it was not fitted to."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,9 +21,12 @@ from simstudy.estimators.rules.tuning import (
     Grids,
     TuningRule,
     among_best,
+    ceiling,
+    fits_one_by_one,
     shared_candidates,
 )
 
+_EARLY_FOLDS = 0.3  # The share of the folds that every penalty goes through
 _REUSED_ENTRIES = 100_000  # Up to this size, the folds' work space serves the next X too.
 
 
@@ -48,13 +52,17 @@ class CrossValidation(TuningRule):
     ) -> list[Floats]:
         """The mean error, and below it each fold's."""
         shares = _shares(problem.n, self.folds)
-        by_fold = []
-        for number, share in enumerate(shares.tolist()):
+
+        def errors_in(number: int, some: Grids) -> list[Floats]:
             training, held_Xt, held_Y = self._fold(problem, number, context)
             # RSS grows with the rows, so the same penalty per row is a smaller lambda.
-            scaled = {response: lams * (1 - share) for response, lams in grids.items()}
-            by_fold.append(_held_out_errors(training, selector, scaled, held_Xt, held_Y))
-        by_response = np.stack(by_fold, axis=1)
+            scaled = {response: lams * (1 - shares[number]) for response, lams in some.items()}
+            return _held_out_errors(training, selector, scaled, held_Xt, held_Y)
+
+        if fits_one_by_one(selector) and not self.one_se:
+            by_response = _errors_of_contenders(errors_in, grids, shares)
+        else:
+            by_response = np.stack([errors_in(fold, grids) for fold in range(self.folds)], axis=1)
         return [np.vstack([shares @ errors, errors]) for errors in by_response]
 
     def winner(self, problem: Problem, losses: Floats) -> int:
@@ -103,6 +111,38 @@ class Validation(TuningRule):
 def _shares(n: int, folds: int) -> Floats:
     """Each fold's share of the rows."""
     return np.bincount(np.arange(n) % folds) / n
+
+
+def _errors_of_contenders(
+    errors_in: Callable[[int, Grids], list[Floats]], grids: Grids, shares: Floats
+) -> Floats:
+    """Errors by response, fold and penalty. They are infinite for a penalty that cannot win.
+
+    The leader after the first few folds goes through the rest at once. Another penalty is given up
+    as soon as its errors so far add up to more than all of the leader's.
+    """
+    lams = np.array(list(grids.values()))
+    errors = np.zeros((len(lams), len(shares), lams.shape[1]))
+
+    def try_out(folds: range, wanted: Bools) -> None:
+        rows = zip(grids, lams, wanted, strict=True)
+        some = {response: row[marks] for response, row, marks in rows if marks.any()}
+        for fold in folds if some else ():
+            errors[:, fold][wanted] = np.concatenate(errors_in(fold, some))
+
+    early = math.ceil(_EARLY_FOLDS * len(shares))
+    late = range(early, len(shares))
+    try_out(range(early), np.ones(lams.shape, bool))
+    leaders = (shares @ errors).argmin(axis=1)
+    is_finished = np.arange(lams.shape[1]) == leaders[:, None]
+    is_finished[:, 0] = True  # The first loss is the scale for those that count as 0.
+    try_out(late, is_finished)
+    totals = zip(shares @ errors, leaders, strict=True)
+    ceilings = np.array([[ceiling(losses[0], losses[leader])] for losses, leader in totals])
+    for fold in late:
+        try_out(range(fold, fold + 1), ~is_finished & (shares @ errors <= ceilings))
+    is_out = ~is_finished & (shares @ errors > ceilings)
+    return np.where(is_out[:, None], np.inf, errors)
 
 
 def _split(problem: Problem, is_held: Bools, storage: Memo | None) -> _Fold:

@@ -20,6 +20,7 @@ from simstudy.estimators.base import (
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.prices import EXACT
+from simstudy.estimators.selectors.concave import Concave
 from simstudy.estimators.selectors.stepwise import LATE_STEPS, ForwardStepwise
 
 KEPT_ENTRIES = 4_000_000  # Folds and paths stay in memory for other estimators up to this size.
@@ -79,7 +80,7 @@ class TuningRule(Penalty):
             found = self.losses(problem, stretch.selector, grids, context)
             searching = []
             for (response, lams), losses in zip(grids.items(), found, strict=True):
-                fits = shared_candidates(problem, stretch.selector, response, lams)
+                fits = _contenders(problem, stretch.selector, response, lams, losses[0])
                 progress[response] = self._advance(problem, progress.get(response), fits, losses)
                 late = math.ceil(stretch.late * len(fits.lam))
                 if _may_improve(problem, progress[response], late, selector.rivals_per_penalty):
@@ -128,6 +129,27 @@ def among_best(losses: Floats, margin: float = 0.0) -> Bools:
 def _exact_loss(losses: Floats) -> float:
     """A loss that cannot be told from 0."""
     return EXACT * float(losses[0]) if math.isfinite(losses[0]) else 0.0
+
+
+def fits_one_by_one(selector: Selector) -> bool:
+    """Whether a penalty gains so little from its neighbours that leaving some out saves work."""
+    return isinstance(selector, Concave) and selector.is_built_in
+
+
+def ceiling(first_loss: float, attained: float) -> float:
+    """Given a loss that a candidate attains, the search treats all losses above this alike."""
+    return max((1 + 2 * _FLAT) * attained, _exact_loss(np.array([first_loss])))
+
+
+def _contenders(
+    problem: Problem, selector: Selector, response: int, lams: Floats, losses: Floats
+) -> Fits:
+    """The candidates. Between the two ends, one with an infinite loss may repeat its neighbour."""
+    if not fits_one_by_one(selector):
+        return shared_candidates(problem, selector, response, lams)
+    wanted = np.isfinite(losses)
+    wanted[[0, -1]] = True
+    return shared_candidates(problem, selector, response, lams[wanted]).take(wanted.cumsum() - 1)
 
 
 def _may_improve(problem: Problem, progress: _Progress, late: int, rivals: int) -> bool:

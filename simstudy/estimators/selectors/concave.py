@@ -13,10 +13,10 @@ from simstudy import kernels
 from simstudy.estimators.base import REVISED, Penalty, Selector
 from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.solvers.active_set import solve_lasso
+from simstudy.estimators.solvers.workspace import new_workspace
 
 
-class _Concave(Selector):
+class Concave(Selector):
     """A penalty whose slope falls linearly to 0. A subclass provides `flat` and `concavity`."""
 
     default_rule = "cv"
@@ -29,21 +29,24 @@ class _Concave(Selector):
         return REVISED
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
-        lasso = solve_lasso(problem, jobs)
-        workspace = problem.columns.workspace()
+        columns = problem.columns
+        workspace = columns.workspace()
+        gram, factor, _ = workspace
+        _, lasso_factor, lasso = new_workspace(gram, len(factor.members))
         batch = kernels.lasso.Lassos(problem.Y, problem.scores, *jobs)
-        out = kernels.lasso.new_solutions(len(jobs.lams), workspace.factor)
         # The penalty bends with the size of b in the units that the lasso penalises.
-        bends = problem.n * problem.columns.weights[0] ** 2
-        work, shape = np.empty(problem.columns.width), (self.flat, self.concavity)
-        kernels.concave.descend(*workspace, batch, shape, bends, lasso.sparse, work, out)
-        solved = out.optimal & lasso.solved
-        return lasso._replace(
-            sparse=out.sparse.trimmed(), rss=out.rss, refit_rss=out.refit_rss, solved=solved
+        bends = problem.n * columns.weights[0] ** 2
+        penalties = kernels.concave.Penalties(
+            self.flat, self.concavity, bends, np.empty_like(bends)
         )
+        nearby = kernels.concave.new_nearby(factor)
+        out = kernels.lasso.new_solutions(len(jobs.lams), factor)
+        kernels.concave.descend(*workspace, lasso_factor, lasso, batch, penalties, nearby, out)
+        sparse, lams = out.sparse.trimmed(), jobs.lams
+        return Fits(sparse, jobs.responses, lams, lams, out.rss, out.refit_rss, out.optimal)
 
 
-class Scad(_Concave):
+class Scad(Concave):
     """Minimises RSS + 2n * sum_j SCAD(|b_j|), with threshold t = lambda / 2n.
 
     The smoothly clipped absolute deviation has slope t up to t, and 0 from concavity * t on.
@@ -54,7 +57,7 @@ class Scad(_Concave):
     concavity: float = Field(3.7, gt=2)
 
 
-class Mcp(_Concave):
+class Mcp(Concave):
     """Minimises RSS + 2n * sum_j MCP(|b_j|), with threshold t = lambda / 2n.
 
     The minimax concave penalty has slope max(t - |b_j| / concavity, 0).

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from pydantic import PrivateAttr
@@ -10,8 +10,10 @@ from pydantic import PrivateAttr
 from simstudy.arrays import CONSTANT, Floats
 from simstudy.core.component import Layout, Scope
 from simstudy.core.errors import InputError, OptionError
+from simstudy.core.memo import Memo
 from simstudy.core.names import listing
 from simstudy.core.streams import Stream
+from simstudy.core.threads import one_thread
 from simstudy.data.designs import Design
 from simstudy.data.models import Explicit, Model
 from simstudy.data.tables.number_table import NumberTable
@@ -33,15 +35,13 @@ class FromFile(TableFormat):
     def read(self, scope: Scope | None, response: str | None = None) -> NumberTable:
         path = (scope or Scope()).folder / Path(self.path).expanduser()
         try:
-            return self._checked(read_table(path, self._table_options(), response))
+            table = read_table(path, self._table_options(), response)
         except InputError as error:
             raise OptionError("path", str(error)) from None
+        return table._replace(notes=tuple(f"{self.path}: {note}" for note in table.notes))
 
     def _table_options(self) -> TableOptions:
         return TableOptions(**self.model_dump(include=set(TableOptions.model_fields)))
-
-    def _checked(self, table: NumberTable) -> NumberTable:
-        return table._replace(notes=tuple(f"{self.path}: {note}" for note in table.notes))
 
 
 class _OnTable(Design):
@@ -138,9 +138,14 @@ class Covariance(FromFile, _OnTable):
     """Normal rows with the covariance matrix in a file."""
 
     kind = "covariance"
+    _root: Floats = PrivateAttr()
 
     def model_post_init(self, scope: Scope | None, /) -> None:
+        """One factorisation checks the matrix and serves every scenario, task and worker."""
         self._table = self.read(scope)
+        memo = scope.memo if scope and scope.memo else Memo()
+        key = "covariance root", self._table.digest, self._table_options()
+        self._root = memo.shared(key, self._checked_root)
 
     def digests(self) -> dict[str, str]:
         return {self.path: self._table.digest}
@@ -149,26 +154,23 @@ class Covariance(FromFile, _OnTable):
         """The last row is a sum of the others whenever the last variable is, so it is data."""
         return super()._table_options().model_copy(update={"totals": False, "keep_ids": True})
 
-    def _checked(self, table: NumberTable) -> NumberTable:
-        matrix = table.values
-        if table.categories:
-            raise InputError(f"{self.path}: column '{table.categories[0]}' holds text; drop it")
-        if matrix.shape[0] != matrix.shape[1]:
-            raise InputError(f"{self.path}: a covariance is square, not {matrix.shape}")
-        if not np.allclose(matrix, matrix.T, rtol=1e-8, atol=1e-12 * np.abs(matrix).max()):
-            raise InputError(f"{self.path}: the matrix is not symmetric")
-        eigenvalues = np.linalg.eigvalsh(matrix)
-        if eigenvalues[0] < -1e-10 * eigenvalues[-1]:
-            raise InputError(
-                f"{self.path}: not a covariance: an eigenvalue is {eigenvalues[0]:.3g}"
-            )
-        return super()._checked(table)
-
-    @cached_property
-    def _root(self) -> Floats:
+    def _checked_root(self) -> Floats:
         """The symmetric root, which is unique even where eigenvalues repeat or vanish."""
-        values, vectors = np.linalg.eigh(self._table.values)
-        return (vectors * np.sqrt(values.clip(0))) @ vectors.T
+        matrix, categories = self._table.values, self._table.categories
+        if categories:
+            self._refuse(f"column '{categories[0]}' holds text; drop it")
+        if matrix.shape[0] != matrix.shape[1]:
+            self._refuse(f"a covariance is square, not {matrix.shape}")
+        if not np.allclose(matrix, matrix.T, rtol=1e-8, atol=1e-12 * np.abs(matrix).max()):
+            self._refuse("the matrix is not symmetric")
+        with one_thread():
+            values, vectors = np.linalg.eigh(matrix)
+            if values[0] < -1e-10 * values[-1]:
+                self._refuse(f"not a covariance: an eigenvalue is {values[0]:.3g}")
+            return (vectors * np.sqrt(values.clip(0))) @ vectors.T
+
+    def _refuse(self, cause: str) -> NoReturn:
+        raise OptionError("path", f"{self.path}: {cause}")
 
     def sizes(self) -> dict[str, int]:
         return {"p": len(self._table.values)}

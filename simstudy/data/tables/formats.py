@@ -1,6 +1,7 @@
 """The file formats, each read by its library."""
 
 import io
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -122,7 +123,9 @@ def _find_sheet(book: Any, wanted: str | None) -> tuple[str, Any]:
     """The wanted sheet and its cells, or else the first that is more than a cover page."""
 
     def read(sheet: str) -> Any:
-        return pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
+        with warnings.catch_warnings():  # pandas makes the deprecated call, and has no option.
+            warnings.filterwarnings("ignore", "The default load_merged_cells", DeprecationWarning)
+            return pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
 
     if wanted is not None:
         sheet = _sheet_name(wanted, book.sheet_names)

@@ -6,10 +6,10 @@
 import numpy as np
 from pydantic import Field
 
-from simstudy.arrays import Floats
+from simstudy.arrays import Bools, Floats
 from simstudy.measures.base import Diagnostic, Measure, Values, ratio, where_defined
-from simstudy.measures.eigenvalues import UsesCone
-from simstudy.measures.oracle_model import OracleDistance, OracleExtra
+from simstudy.measures.eigenvalues import UsesCone, gram_spectrum
+from simstudy.measures.oracle_model import prediction_norms
 from simstudy.measures.trials import Outcome, Trial
 
 _COLUMNS_AT_ONCE = 64  # So that the whole matrix of correlations is never held
@@ -24,14 +24,20 @@ class PenaltyDominates(Measure):
     c: float = Field(1.05, gt=0)
 
     def compute(self, outcome: Outcome) -> Values:
-        lam = outcome.estimates.lam
-        return where_defined(lam >= self.c * 2 * outcome.trial.noise_scores, ~np.isnan(lam))
+        return where_defined(_dominates(outcome, self.c), ~np.isnan(outcome.estimates.lam))
+
+
+def _dominates(outcome: Outcome, c: float) -> Bools:
+    return outcome.estimates.lam >= c * 2 * outcome.trial.noise_scores
 
 
 class _Bound(UsesCone, Measure):
-    def bound(self, outcome: Outcome) -> Floats:
+    def formula(self, outcome: Outcome) -> Floats:
         """NaN where the restricted eigenvalue is zero or unknown."""
         raise NotImplementedError
+
+    def bound(self, outcome: Outcome) -> Floats:
+        return outcome.shared((type(self).formula, self.theory), lambda: self.formula(outcome))
 
     def compute(self, outcome: Outcome) -> Values:
         return self.bound(outcome)
@@ -41,8 +47,8 @@ class _Bound(UsesCone, Measure):
         return where_defined(~(self.bound(outcome) < trivial), known)
 
     def respected(self, outcome: Outcome, actual: Values) -> Floats:
-        bound, dominates = self.bound(outcome), PenaltyDominates(c=self.c).compute(outcome)
-        return where_defined(actual <= bound, (dominates == 1) & ~np.isnan(bound))
+        bound = self.bound(outcome)
+        return where_defined(actual <= bound, _dominates(outcome, self.c) & ~np.isnan(bound))
 
 
 class ErrorBound(_Bound):
@@ -51,7 +57,7 @@ class ErrorBound(_Bound):
     kind = "error_bound"
     is_error = True
 
-    def bound(self, outcome: Outcome) -> Floats:
+    def formula(self, outcome: Outcome) -> Floats:
         trial, target = outcome.trial, self.target(outcome.trial)
         numerator = (1 + 1 / self.c) * outcome.estimates.lam * np.sqrt(target.dimension)
         return ratio(numerator, trial.problem.n * self.kappas(trial)) + 2 * target.error
@@ -64,9 +70,11 @@ class ErrorBoundVacuous(ErrorBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        columns = outcome.trial.problem.columns
-        fitted = self.target(outcome.trial).beta @ columns.Z[: columns.p]
-        return self.vacuous(outcome, np.sqrt((fitted**2).sum(axis=1) / columns.n))
+        trial = outcome.trial
+        error_of_zero = trial.shared(
+            ("error of zero", self.theory), lambda: prediction_norms(trial, self.target(trial).beta)
+        )
+        return self.vacuous(outcome, error_of_zero)
 
 
 class ErrorBoundHolds(ErrorBound):
@@ -76,7 +84,7 @@ class ErrorBoundHolds(ErrorBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.respected(outcome, OracleDistance(**self.search_options).compute(outcome))
+        return self.respected(outcome, self.distance(outcome))
 
 
 class SparsityBound(_Bound):
@@ -84,10 +92,10 @@ class SparsityBound(_Bound):
 
     kind = "sparsity_bound"
 
-    def bound(self, outcome: Outcome) -> Floats:
+    def formula(self, outcome: Outcome) -> Floats:
         trial, target = outcome.trial, self.target(outcome.trial)
-        Z, n, s = trial.problem.columns.Z, trial.problem.n, target.dimension
-        phi = trial.problem.columns.shared("phi", lambda: np.linalg.norm(Z, 2) ** 2 / n)
+        n, s = trial.problem.n, target.dimension
+        phi = gram_spectrum(trial.problem.columns)[0][-1] / n
         approximation = 3 * (self.cone + 1) * n * target.error
         root = ratio(np.array(2 * self.cone), self.kappas(trial))
         return s * phi * (root + ratio(approximation, outcome.estimates.lam * np.sqrt(s))) ** 2
@@ -111,7 +119,7 @@ class SparsityBoundHolds(SparsityBound):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        return self.respected(outcome, OracleExtra(**self.search_options).compute(outcome))
+        return self.respected(outcome, self.extra(outcome))
 
 
 class NearlyOrthogonal(UsesCone, Diagnostic):
@@ -121,11 +129,13 @@ class NearlyOrthogonal(UsesCone, Diagnostic):
     value_type = "event"
 
     def compute(self, trial: Trial) -> Values:
-        Z = trial.problem.columns.Z
-        coherence = 0.0
+        Z, coherence = trial.problem.columns.Z, 0.0
+        dimension = self.target(trial).dimension
         for start in range(0, len(Z), _COLUMNS_AT_ONCE):
             end = start + _COLUMNS_AT_ONCE
             with_earlier = np.tril(Z[start:end] @ Z[:end].T, start - 1)
             coherence = max(coherence, np.abs(with_earlier).max() / trial.problem.n)
-        holds = coherence * 5 * self.cone * self.target(trial).dimension < 1
+            holds = coherence * 5 * self.cone * dimension < 1
+            if not holds[dimension > 0].any():  # Further columns can change nothing.
+                break
         return self.where_proven(trial, holds)

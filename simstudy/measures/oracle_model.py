@@ -16,7 +16,7 @@ from simstudy.estimators.problem import Problem
 from simstudy.estimators.rules.quantile import analytic_bound, simulated_quantile
 from simstudy.estimators.solvers.subsets import MOST_NODES
 from simstudy.measures.base import Diagnostic, Measure, Measurement, Values, where_defined
-from simstudy.measures.recovery import sign_interval
+from simstudy.measures.sign_intervals import PenaltyRange, sign_intervals
 from simstudy.measures.trials import Outcome, Trial
 
 
@@ -28,6 +28,7 @@ class Target(NamedTuple):
     dimension: Floats
     error: Floats  # c_s, the root mean square of what beta_0 leaves of f
     unproven: Bools
+    has_gaps: bool  # Whether any is unproven
 
     def support(self, response: int) -> Ints:
         return self.members[response].nonzero()[0]
@@ -59,22 +60,55 @@ class UsesOracle(Measurement):
             beta[unproven] = np.nan
             dimension = where_defined(fits.sparse.sizes, ~unproven)
             error = where_defined(np.sqrt(fits.rss / noiseless.n), ~unproven)
-            return Target(beta, np.abs(beta) > 0, dimension, error, unproven)
+            return Target(beta, np.abs(beta) > 0, dimension, error, unproven, bool(unproven.any()))
 
         target = trial.shared(("target", self.search, self.max_nodes), compute)
-        if isinstance(self, Diagnostic):
+        if target.has_gaps and isinstance(self, Diagnostic):
             for response in target.unproven.nonzero()[0]:
                 trial.leave_undefined(response, "the exact oracle is unproven; raise `max_nodes`")
         return target
 
     def where_proven(self, trial: Trial, values: Values) -> Values:
-        unproven = self.target(trial).unproven
-        return where_defined(values, ~unproven) if unproven.any() else values
+        target = self.target(trial)
+        return where_defined(values, ~target.unproven) if target.has_gaps else values
 
     def deviation(self, outcome: Outcome) -> Floats:
         """b - beta_0"""
         trial = outcome.trial
-        return outcome.coef * trial.problem.columns.scales - self.target(trial).beta
+        return outcome.shared(
+            ("deviation", self.search, self.max_nodes),
+            lambda: outcome.coef * trial.problem.columns.scales - self.target(trial).beta,
+        )
+
+    def distance(self, outcome: Outcome) -> Floats:
+        """The prediction norm of b - beta_0."""
+        return outcome.shared(
+            ("oracle distance", self.search, self.max_nodes),
+            lambda: prediction_norms(outcome.trial, self.deviation(outcome)),
+        )
+
+    def found(self, outcome: Outcome) -> Ints:
+        """How many of the oracle's columns are selected."""
+        return outcome.shared(
+            ("oracle's columns found", self.search, self.max_nodes),
+            lambda: (self.target(outcome.trial).members & outcome.is_selected).sum(axis=1),
+        )
+
+    def missed(self, outcome: Outcome) -> Floats:
+        return self.target(outcome.trial).dimension - self.found(outcome)
+
+    def extra(self, outcome: Outcome) -> Values:
+        return self.where_proven(
+            outcome.trial, outcome.is_selected.sum(axis=1) - self.found(outcome)
+        )
+
+
+def prediction_norms(trial: Trial, coef: Floats) -> Floats:
+    """The root mean square of Zb, for each row b."""
+    columns = trial.problem.columns
+    used = np.flatnonzero(coef.any(axis=0))
+    fitted = coef[:, used] @ columns.Z[used]
+    return np.sqrt((fitted**2).sum(axis=1) / columns.n)
 
 
 class OracleDimension(UsesOracle, Diagnostic):
@@ -137,8 +171,7 @@ class OracleMissed(UsesOracle, Measure):
     value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
-        is_missed = self.target(outcome.trial).members & ~outcome.is_selected
-        return self.where_proven(outcome.trial, is_missed.sum(axis=1))
+        return self.missed(outcome)
 
 
 class OracleExtra(UsesOracle, Measure):
@@ -148,8 +181,7 @@ class OracleExtra(UsesOracle, Measure):
     value_type = "count"
 
     def compute(self, outcome: Outcome) -> Values:
-        is_extra = ~self.target(outcome.trial).members & outcome.is_selected
-        return self.where_proven(outcome.trial, is_extra.sum(axis=1))
+        return self.extra(outcome)
 
 
 class OracleIncluded(UsesOracle, Measure):
@@ -159,8 +191,7 @@ class OracleIncluded(UsesOracle, Measure):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        missed = OracleMissed(**self.search_options).compute(outcome)
-        return self.where_proven(outcome.trial, missed == 0)
+        return self.where_proven(outcome.trial, self.missed(outcome) == 0)
 
 
 class OracleSelected(UsesOracle, Measure):
@@ -170,8 +201,8 @@ class OracleSelected(UsesOracle, Measure):
     value_type = "event"
 
     def compute(self, outcome: Outcome) -> Values:
-        agrees = self.target(outcome.trial).members == outcome.is_selected
-        return self.where_proven(outcome.trial, agrees.all(axis=1))
+        agrees = (self.missed(outcome) == 0) & (self.extra(outcome) == 0)
+        return self.where_proven(outcome.trial, agrees)
 
 
 class OracleDistance(UsesOracle, Measure):
@@ -180,9 +211,7 @@ class OracleDistance(UsesOracle, Measure):
     kind = "oracle_distance"
 
     def compute(self, outcome: Outcome) -> Values:
-        columns = outcome.trial.problem.columns
-        differences = self.deviation(outcome) @ columns.Z[: columns.p]
-        return np.sqrt((differences**2).sum(axis=1) / columns.n)
+        return self.distance(outcome)
 
 
 class Separated(UsesOracle, Measure):
@@ -193,7 +222,9 @@ class Separated(UsesOracle, Measure):
 
     def compute(self, outcome: Outcome) -> Values:
         target = self.target(outcome.trial)
-        weakest = np.where(target.members, np.abs(target.beta), np.inf).min(axis=1)
+        weakest = outcome.trial.shared(
+            self.key, lambda: np.abs(target.beta).min(axis=1, where=target.members, initial=np.inf)
+        )
         largest_error = np.abs(self.deviation(outcome)).max(axis=1)
         return self.where_proven(outcome.trial, weakest > 2 * largest_error)
 
@@ -207,16 +238,16 @@ class PerfectSelectionCondition(UsesOracle, Measure):
 
     def compute(self, outcome: Outcome) -> Values:
         trial, lams = outcome.trial, outcome.estimates.lam
-        low, high = trial.shared(self.key, lambda: self._intervals(trial)).T
+        key = "sign intervals", self.search, self.max_nodes
+        zeros, signs = trial.shared(key, lambda: self._intervals(trial))
+        low, high = zeros.overlap(signs) if self.signs else zeros
         holds = where_defined((low <= lams) & (lams < high), ~np.isnan(lams))
         return self.where_proven(trial, holds)
 
-    def _intervals(self, trial: Trial) -> Floats:
-        """The penalties that meet it, which are the same for every estimator."""
-        columns, target, intervals = trial.problem.columns, self.target(trial), []
-        for response, scores in enumerate(trial.problem.scores):
-            support = target.support(response)
-            signs = np.sign(target.beta[response, support])
-            rows, weights = columns.products(columns.Z[support]), columns.weights[0]
-            intervals.append(sign_interval(rows, scores, support, signs, weights, self.signs))
-        return np.array(intervals)
+    def _intervals(self, trial: Trial) -> tuple[PenaltyRange, PenaltyRange]:
+        """The penalties that meet each half of it, which are the same for every estimator."""
+        problem, target = trial.problem, self.target(trial)
+        columns, used = problem.columns, np.flatnonzero(target.members.any(axis=0))
+        signs = np.where(target.members[:, used], np.sign(target.beta[:, used]), 0)
+        rows = columns.products(columns.Z[used])
+        return sign_intervals(rows, problem.scores, used, signs, columns.weights[0])

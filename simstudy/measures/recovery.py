@@ -13,6 +13,7 @@ from simstudy.data.base import Sample
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.problem import Problem
 from simstudy.measures.base import Diagnostic, Measure, Values, where_defined
+from simstudy.measures.sign_intervals import sign_intervals
 from simstudy.measures.trials import Outcome, Trial
 
 SINGULAR = "the true columns are collinear"
@@ -94,37 +95,6 @@ def split_of(trial: Trial, response: int, in_population: bool = False) -> Split:
     return trial.shared(key, lambda: _SampleSplit(standardised(trial).columns, support))
 
 
-def sign_interval(
-    rows: Floats,
-    scores: Floats,
-    support: Ints,
-    signs: Floats,
-    weights: Floats | float = 1.0,
-    check_signs: bool = True,
-) -> tuple[float, float]:
-    """The penalties at which the lasso has exactly these signs on `support` and zero elsewhere.
-
-    `rows` are the support's rows of Z'Z. On the support b = ols - t * shrink, with t = lambda / 2,
-    and the other gradients are start + t * slope, so each condition bounds t on one side.
-    """
-    weights = np.broadcast_to(weights, scores.shape)
-    pair = np.column_stack([scores[support], signs * weights[support]])
-    ols, shrink = np.linalg.solve(rows[:, support], pair).T
-    start, slope = scores - ols @ rows, shrink @ rows
-    rounding = 1e-11 * np.abs(scores).max()
-    start[np.abs(start) <= rounding] = start[support] = slope[support] = 0
-    # Each condition reads: constant + t * rate >= 0.
-    constant = np.concatenate([signs * ols, -start, start])
-    margin = weights * (1 + 1e-12)
-    rate = np.concatenate([-signs * shrink, margin - slope, margin + slope])
-    if not check_signs:
-        constant, rate = constant[len(support) :], rate[len(support) :]
-    if (constant[rate == 0] < 0).any():
-        return math.inf, 0.0
-    low = (-constant[rate > 0] / rate[rate > 0]).max(initial=0)
-    return 2 * low, 2 * (-constant[rate < 0] / rate[rate < 0]).min(initial=math.inf)
-
-
 class Recoverable(Diagnostic):
     """Some penalty gives the lasso exactly the true signs."""
 
@@ -134,15 +104,19 @@ class Recoverable(Diagnostic):
     value_type = "event"
 
     def compute(self, trial: Trial) -> Values:
-        problem, found = standardised(trial), []
-        for response, theta in enumerate(trial.sample.thetas):
-            split, scores = split_of(trial, response), problem.scores[response, : problem.p]
-            low = high = 0.0
+        problem, thetas = standardised(trial), trial.sample.thetas
+        alike: dict[Split, list[int]] = {}
+        for response in range(len(thetas)):
+            alike.setdefault(split_of(trial, response), []).append(response)
+        found = np.zeros(len(thetas), bool)
+        for split, responses in alike.items():
             if not split.singular:
-                signs = np.sign(theta[split.support])
-                low, high = sign_interval(split.rows * problem.n, scores, split.support, signs)
-            found.append(low < high)
-        return np.array(found)
+                rows, scores = split.rows * problem.n, problem.scores[responses, : problem.p]
+                signs, weights = np.sign(thetas[responses][:, split.support]), np.ones(problem.p)
+                zeros, right_signs = sign_intervals(rows, scores, split.support, signs, weights)
+                low, high = zeros.overlap(right_signs)
+                found[responses] = low < high
+        return found
 
 
 class _OnSplit(Diagnostic):

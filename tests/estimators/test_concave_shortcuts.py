@@ -9,7 +9,7 @@ import simstudy
 from simstudy.estimators.columns import Columns
 from simstudy.estimators.fits import Jobs
 from simstudy.estimators.problem import Problem
-from simstudy.estimators.rules import held_out, tuning
+from simstudy.estimators.rules import contenders
 from simstudy.estimators.selectors.concave import Concave, Mcp, Scad
 from simstudy.estimators.solvers.active_set import solve_within
 
@@ -50,8 +50,7 @@ def test_giving_up_penalties_changes_no_choice(n, p, options, study, monkeypatch
     settings = {"n": n, "p": p, "C": [0, 0.5, 3], "sigma": [1e-3, 1], "replications": 1}
     settings["estimators"] = [{"kind": "mcp", **options}]
     found = study(**settings).replications
-    for module in (held_out, tuning):
-        monkeypatch.setattr(module, "fits_one_by_one", lambda selector: False)
+    monkeypatch.setattr(contenders, "fits_one_by_one", lambda selector: False)
     expected = study(**settings, name="in-full").replications
     columns = ["lam", "selected", "risk"]
     assert_allclose(found[columns].astype(float), expected[columns].astype(float), rtol=1e-7)

@@ -1,7 +1,6 @@
 """Rules that score each candidate on rows that it was not fitted to."""
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,17 +15,16 @@ from simstudy.core.needs import Need
 from simstudy.estimators.base import Selector
 from simstudy.estimators.fits import mean_squared_errors, unscaled
 from simstudy.estimators.problem import Context, Problem
+from simstudy.estimators.rules import contenders, mixes
 from simstudy.estimators.rules.tuning import (
     KEPT_ENTRIES,
     Grids,
+    Scored,
     TuningRule,
     among_best,
-    ceiling,
-    fits_one_by_one,
     shared_candidates,
 )
 
-_EARLY_FOLDS = 0.3  # The share of the folds that every penalty goes through
 _REUSED_ENTRIES = 100_000  # Up to this size, the folds' work space serves the next X too.
 
 
@@ -36,7 +34,18 @@ class _Fold(NamedTuple):
     held_Y: Floats
 
 
-class CrossValidation(TuningRule):
+class _HeldOutRule(TuningRule):
+    def scored(
+        self, problem: Problem, selector: Selector, response: int, lams: Floats, losses: Floats
+    ) -> Scored:
+        if mixes.tries_many_mixes(selector):
+            return mixes.scored_mixes(problem, selector, response, lams)
+        if contenders.fits_one_by_one(selector):
+            return contenders.scored_contenders(problem, selector, response, lams, losses)
+        return super().scored(problem, selector, response, lams, losses)
+
+
+class CrossValidation(_HeldOutRule):
     """Least cross-validated squared error; `one_se` takes the largest penalty within one SE."""
 
     kind = "cv"
@@ -59,8 +68,8 @@ class CrossValidation(TuningRule):
             scaled = {response: lams * (1 - shares[number]) for response, lams in some.items()}
             return _held_out_errors(training, selector, scaled, held_Xt, held_Y)
 
-        if fits_one_by_one(selector) and not self.one_se:
-            by_response = _errors_of_contenders(errors_in, grids, shares)
+        if contenders.fits_one_by_one(selector) and not self.one_se:
+            by_response = contenders.errors_of_contenders(errors_in, grids, shares)
         else:
             by_response = np.stack([errors_in(fold, grids) for fold in range(self.folds)], axis=1)
         return [np.vstack([shares @ errors, errors]) for errors in by_response]
@@ -90,7 +99,7 @@ class CrossValidation(TuningRule):
         return split() if self.folds * n * p > KEPT_ENTRIES else problem.shared(key, split)
 
 
-class Validation(TuningRule):
+class Validation(_HeldOutRule):
     """Least squared error on an independent sample of n rows."""
 
     kind = "validation"
@@ -113,38 +122,6 @@ def _shares(n: int, folds: int) -> Floats:
     return np.bincount(np.arange(n) % folds) / n
 
 
-def _errors_of_contenders(
-    errors_in: Callable[[int, Grids], list[Floats]], grids: Grids, shares: Floats
-) -> Floats:
-    """Errors by response, fold and penalty. They are infinite for a penalty that cannot win.
-
-    The leader after the first few folds goes through the rest at once. Another penalty is given up
-    as soon as its errors so far add up to more than all of the leader's.
-    """
-    lams = np.array(list(grids.values()))
-    errors = np.zeros((len(lams), len(shares), lams.shape[1]))
-
-    def try_out(folds: range, wanted: Bools) -> None:
-        rows = zip(grids, lams, wanted, strict=True)
-        some = {response: row[marks] for response, row, marks in rows if marks.any()}
-        for fold in folds if some else ():
-            errors[:, fold][wanted] = np.concatenate(errors_in(fold, some))
-
-    early = math.ceil(_EARLY_FOLDS * len(shares))
-    late = range(early, len(shares))
-    try_out(range(early), np.ones(lams.shape, bool))
-    leaders = (shares @ errors).argmin(axis=1)
-    is_finished = np.arange(lams.shape[1]) == leaders[:, None]
-    is_finished[:, 0] = True  # The first loss is the scale for those that count as 0.
-    try_out(late, is_finished)
-    totals = zip(shares @ errors, leaders, strict=True)
-    ceilings = np.array([[ceiling(losses[0], losses[leader])] for losses, leader in totals])
-    for fold in late:
-        try_out(range(fold, fold + 1), ~is_finished & (shares @ errors <= ceilings))
-    is_out = ~is_finished & (shares @ errors > ceilings)
-    return np.where(is_out[:, None], np.inf, errors)
-
-
 def _split(problem: Problem, is_held: Bools, storage: Memo | None) -> _Fold:
     """Both parts are of the centred data, so that errors lose no digits to a large mean."""
     columns, is_training = problem.columns, ~is_held
@@ -157,6 +134,8 @@ def _held_out_errors(
     problem: Problem, selector: Selector, grids: Grids, Xt: Floats, Y: Floats
 ) -> list[Floats]:
     """The mean squared error of each grid's candidates on other data."""
+    if mixes.tries_many_mixes(selector):
+        return [mixes.errors_of_mixes(problem, selector, *grid, Xt, Y) for grid in grids.items()]
     by_response = []
     for response, lams in grids.items():
         fits = selector.finish(problem, shared_candidates(problem, selector, response, lams))

@@ -1,14 +1,15 @@
 """The search along a grid of penalties, for rules that score the final fit at each."""
 
 import math
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Bools, Floats, Ints
+from simstudy.core.memo import Value
 from simstudy.estimators.base import (
     REVISED,
     UNCHANGED,
@@ -20,7 +21,6 @@ from simstudy.estimators.base import (
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.prices import EXACT
-from simstudy.estimators.selectors.concave import Concave
 from simstudy.estimators.selectors.stepwise import LATE_STEPS, ForwardStepwise
 
 KEPT_ENTRIES = 4_000_000  # Folds and paths stay in memory for other estimators up to this size.
@@ -37,6 +37,13 @@ class _Stretch(NamedTuple):
     selector: Selector
     ratios: Floats  # Each penalty over the largest useful one
     late: float  # The last share of its candidates that counts as near the end
+
+
+class Scored(NamedTuple):
+    """What the search needs of the candidates whose losses it has."""
+
+    sizes: Ints  # Each one's number of columns
+    only: Callable[[int], Fits]  # The fit at a place
 
 
 class _Progress(NamedTuple):
@@ -63,6 +70,13 @@ class TuningRule(Penalty):
         """
         raise NotImplementedError
 
+    def scored(
+        self, problem: Problem, selector: Selector, response: int, lams: Floats, losses: Floats
+    ) -> Scored:
+        """The candidates on all the rows. A rule that has not needed them yet may solve fewer."""
+        fits = shared_candidates(problem, selector, response, lams)
+        return Scored(fits.sparse.sizes, fits.only)
+
     def winner(self, problem: Problem, losses: Floats) -> int:
         """The place of the chosen candidate: of those that tie, the most penalised."""
         return int(among_best(losses[0]).argmax())
@@ -80,9 +94,9 @@ class TuningRule(Penalty):
             found = self.losses(problem, stretch.selector, grids, context)
             searching = []
             for (response, lams), losses in zip(grids.items(), found, strict=True):
-                fits = _contenders(problem, stretch.selector, response, lams, losses[0])
+                fits = self.scored(problem, stretch.selector, response, lams, losses[0])
                 progress[response] = self._advance(problem, progress.get(response), fits, losses)
-                late = math.ceil(stretch.late * len(fits.lam))
+                late = math.ceil(stretch.late * len(fits.sizes))
                 if _may_improve(problem, progress[response], late, selector.rivals_per_penalty):
                     searching.append(response)
             if not searching:
@@ -90,15 +104,15 @@ class TuningRule(Penalty):
         return with_residual_sd(problem, Fits.stack([one.winner for one in progress.values()]))
 
     def _advance(
-        self, problem: Problem, before: _Progress | None, fits: Fits, losses: Floats
+        self, problem: Problem, before: _Progress | None, fits: Scored, losses: Floats
     ) -> _Progress:
         """A response's search after one more stretch, whose candidates are `fits`."""
         if before is None:
-            return _Progress(losses, fits.sparse.sizes, fits.only(self.winner(problem, losses)))
+            return _Progress(losses, fits.sizes, fits.only(self.winner(problem, losses)))
         losses = np.hstack([before.losses, losses])
         place_in_stretch = self.winner(problem, losses) - len(before.sizes)
         winner = fits.only(place_in_stretch) if place_in_stretch >= 0 else before.winner
-        return _Progress(losses, np.append(before.sizes, fits.sparse.sizes), winner)
+        return _Progress(losses, np.append(before.sizes, fits.sizes), winner)
 
     def _stretches(self, problem: Problem, selector: Selector) -> Iterator[_Stretch]:
         """The grid, and then pieces half as long that continue it at the same spacing."""
@@ -131,25 +145,9 @@ def _exact_loss(losses: Floats) -> float:
     return EXACT * float(losses[0]) if math.isfinite(losses[0]) else 0.0
 
 
-def fits_one_by_one(selector: Selector) -> bool:
-    """Whether a penalty gains so little from its neighbours that leaving some out saves work."""
-    return isinstance(selector, Concave) and selector.is_built_in
-
-
 def ceiling(first_loss: float, attained: float) -> float:
     """Given a loss that a candidate attains, the search treats all losses above this alike."""
     return max((1 + 2 * _FLAT) * attained, _exact_loss(np.array([first_loss])))
-
-
-def _contenders(
-    problem: Problem, selector: Selector, response: int, lams: Floats, losses: Floats
-) -> Fits:
-    """The candidates. Between the two ends, one with an infinite loss may repeat its neighbour."""
-    if not fits_one_by_one(selector):
-        return shared_candidates(problem, selector, response, lams)
-    wanted = np.isfinite(losses)
-    wanted[[0, -1]] = True
-    return shared_candidates(problem, selector, response, lams[wanted]).take(wanted.cumsum() - 1)
 
 
 def _may_improve(problem: Problem, progress: _Progress, late: int, rivals: int) -> bool:
@@ -172,10 +170,14 @@ def _may_improve(problem: Problem, progress: _Progress, late: int, rivals: int) 
 
 def shared_candidates(problem: Problem, selector: Selector, response: int, lams: Floats) -> Fits:
     """The selector's candidates, solved once for all the rules and refits that try them."""
+    solve = partial(selector.candidates, problem, response, lams)
+    return shared_along_grid(problem, selector.first_step, response, lams, solve)
 
-    def solve() -> Fits:
-        return selector.candidates(problem, response, lams)
 
+def shared_along_grid(
+    problem: Problem, name: Hashable, response: int, lams: Floats, solve: Callable[[], Value]
+) -> Value:
+    """The result of `solve`, which is kept for others if memory allows."""
     if len(problem.Y) * len(lams) * problem.columns.rank > KEPT_ENTRIES:
         return solve()
-    return problem.shared((selector.first_step, response, lams.tobytes()), solve)
+    return problem.shared((name, response, lams.tobytes()), solve)

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,15 @@ def by_celer(Z: Array, y: Array, alphas: Array, tol: float) -> Array:
 def by_skglm(Z: Array, y: Array, alphas: Array, tol: float) -> Array:
     solver = skglm.solvers.AndersonCD(tol=tol * alphas[0], fit_intercept=False, max_iter=200)
     return solver.path(Z, y, skglm.datafits.Quadratic(), skglm.penalties.L1(1.0), alphas)[1]
+
+
+def by_glum(Z: Array, y: Array, alphas: Array, tol: float) -> Array:
+    from glum import GeneralizedLinearRegressor
+
+    model = GeneralizedLinearRegressor(
+        alpha=alphas[0], l1_ratio=1, fit_intercept=False, gradient_tol=tol * alphas[0], copy_X=False
+    )
+    return model.fit(Z, y).coef_[:, None]
 
 
 def in_python(
@@ -113,6 +123,19 @@ def race_knots(Z: Array, y: Array) -> str:
     return f"{span(ours)}: " + (times(found / ours) if found else f"over {times(limit)}")
 
 
+def race_glum(Z: Array, y: Array, share: float) -> list[str]:
+    """glum is built for tall problems, so it gets a table of its own there, win or lose."""
+    alphas = np.array([share * np.abs(Z.T @ y).max() / len(y)])
+    penalty = {"kind": "fixed", "value": 2 * len(y) * alphas[0]}
+    raw = {"intercept": False, "standardize": False}
+    ours = best_seconds(partial(simstudy.fit, Z, y, "lasso", penalty=penalty, **raw))
+    for tolerance in TOLERANCES:
+        if accurate(Z, y, alphas, by_glum(Z, y, alphas, tolerance)):
+            theirs = best_seconds(partial(by_glum, Z, y, alphas, tolerance))
+            return [span(ours), span(theirs), times(theirs / ours)]
+    return [span(ours), "not accurate enough", ""]
+
+
 def problems() -> Iterator[tuple[str, Array, Array]]:
     rng = np.random.default_rng(0)
     for n, p in ((50, 20), (100, 500), (500, 5000), (1000, 20_000), (10_000, 200)):
@@ -131,7 +154,7 @@ def problems() -> Iterator[tuple[str, Array, Array]]:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    rows = []
+    rows, tall = [], []
     for name, X, y in problems():
         Z, y = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0)), y - y.mean()
         if not rows:
@@ -140,6 +163,8 @@ def main() -> None:
         low = 0.01 if len(Z) < Z.shape[1] else 1e-3
         shares = np.array([0.3]), np.array([2 * low]), np.geomspace(1, low, 100)
         rows.append([name, *(race(Z, y, share) for share in shares), race_knots(Z, y)])
+        if len(Z) >= 10_000:
+            tall.append((name, Z, y, 2 * low))
     header = [
         "Problem",
         "Sparse fit",
@@ -148,3 +173,6 @@ def main() -> None:
         "Every knot, against LARS",
     ]
     show(f"simstudy's time, and the ratio to it of the best of {', '.join(PEERS)}", header, rows)
+    if find_spec("glum"):  # Last, since a process cannot fork once glum's threads have started
+        rows = [[name, *race_glum(*problem)] for name, *problem in tall]
+        show("The dense fit against glum", ["Problem", "simstudy", "glum", "Ratio"], rows)

@@ -35,15 +35,18 @@ def cost(code: str, folder: Path) -> tuple[float, float]:
     return min(runs)
 
 
+def write_table(folder: Path, n: int, p: int, float_format: str | None) -> None:
+    values = np.random.default_rng(0).normal(size=(n, p))
+    values[:, 0] += 2 * values[:, 1]
+    frame = pd.DataFrame(values).add_prefix("x")
+    frame.to_csv(folder / "table.csv", index=False, float_format=float_format)
+
+
 def main() -> None:
     rows = []
-    rng = np.random.default_rng(0)
     for n, p, float_format in SHAPES:
-        values = rng.normal(size=(n, p))
-        values[:, 0] += 2 * values[:, 1]
         with scratch() as folder:
-            frame = pd.DataFrame(values).add_prefix("x")
-            frame.to_csv(folder / "table.csv", index=False, float_format=float_format)
+            write_table(folder, n, p, float_format)
             their_seconds, their_memory = cost(PANDAS, folder)
             seconds, memory = cost(FIT, folder)
         rows.append(

@@ -19,6 +19,7 @@ _SETTINGS = {
     "standardize": "Columns standardised",
 }
 _COMPONENTS = ("data", "design", "model", "noise", "penalty")
+_MOST_SIZES = 8
 
 Row = tuple[str, list[str]]  # A heading and its sentences
 
@@ -124,7 +125,13 @@ def _linked_sizes(scenarios: Sequence[Setting]) -> str:
     pairs = list(scenario_sets.grouped(scenarios, ["n", "p"]))
     if len(pairs) == len({n for n, _ in pairs}) * len({p for _, p in pairs}):
         return ""
-    return listing([f"{n} × {p}" for n, p in pairs], 20)
+    if len(pairs) <= _MOST_SIZES:
+        return ", ".join(f"{n} × {p}" for n, p in pairs)
+    by_p = scenario_sets.grouped(scenarios, ["p"])
+    if len(by_p) <= _MOST_SIZES:
+        return ", ".join(f"({_values(rows, 'n')}) × {p}" for (p,), rows in by_p.items())
+    (first_n, first_p), (last_n, last_p) = min(pairs), max(pairs)
+    return f"{len(pairs):,} pairs from {first_n} × {first_p} to {last_n} × {last_p}"
 
 
 def _rules(manifest: Manifest) -> list[str]:
@@ -177,9 +184,10 @@ def _options_of(family: str, scenarios: Sequence[Setting]) -> dict[str, str]:
     first = scenarios[0]
     columns = [name for name in first if name.startswith(f"{family}_")]
     options = {name.partition("_")[2]: _values(scenarios, name) for name in columns}
-    kind = _built_in(family, first[family])
-    if family == "noise" and kind:  # The options that every law has are off by default.
-        off = {key: shown(one.default) for key, one in FAMILIES[family].model_fields.items()}
+    if family == "noise" and _built_in(family, first[family]):
+        # The normal law has just the options that every law has, and they are off by default.
+        common = _built_in(family, "normal").model_fields
+        off = {key: shown(field.default) for key, field in common.items()}
         return {key: text for key, text in options.items() if text != off.get(key)}
     return options
 

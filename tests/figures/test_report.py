@@ -214,11 +214,12 @@ def test_each_case_has_its_own_sizes(study):
         {"label": "short", "n": 20, "p": 8, "design": {"kind": "toeplitz", "rho": 0.3}},
         {"label": "wide", "n": [10, 15], "p": "2 * n"},
     ]
-    said = terms(section(study(cases=cases, C=[1, 2], replications=2), "design"))
+    said = terms(section(study(cases=cases, C=[1, 2], noise="t", replications=2), "design"))
     assert said["short"] == "n = 20; p = 8; design toeplitz (rho: 0.3). 2 scenarios."
     assert said["wide"] == "n × p = 10 × 20, 15 × 30; design isotropic. 4 scenarios."
     assert said["Signal strength C"] == "1, 2"
     assert "Rows n" not in said
+    assert said["Noise"].startswith("t (df: 5). ")
 
 
 def test_what_finds_no_room_is_named_among_the_figures_and_in_the_table(study, monkeypatch):

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from simstudy.analysis.scenario_sets import distinct
+from simstudy.config.figures import has_limits
+from simstudy.config.presentation import KnownNames, names_of_study
 from simstudy.core import names
 from simstudy.core.component import listed
 from simstudy.store.manifest import Manifest
@@ -45,6 +48,15 @@ def _with_identifiers_as_data(config: Any) -> Any:
     entries = {key: _with_identifiers_as_data(value) for key, value in config.items()}
     is_file = names.match(config.get(names.match("kind", config)), ["file"])
     return entries | {"keep_ids": True} if is_file else entries
+
+
+def known_names(manifest: Manifest, columns: list[str], measures: list[str]) -> KnownNames:
+    """What the figures and claims of a stored study may mention."""
+    known = names_of_study(columns, manifest.estimators, measures, manifest.diagnostics)
+    known["case"] = [case for case in distinct(manifest.scenarios, "case") if case]
+    declared = manifest.definitions["measures"]
+    known["interval"] = [label for label in declared if has_limits(declared[label])]
+    return known
 
 
 def files_named(manifest: Manifest) -> list[str]:

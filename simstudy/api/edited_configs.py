@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from simstudy.analysis.stored_config import known_names
 from simstudy.api.results import Results
 from simstudy.config.inheritance import Config, read_config
 from simstudy.config.nodes import Node
-from simstudy.config.presentation import names_of_study, read_claims, read_figures
+from simstudy.config.presentation import read_claims, read_figures
 from simstudy.config.settings import SETTINGS
 from simstudy.core import names
 from simstudy.core.errors import InputError
@@ -23,8 +24,7 @@ def results_of_config(path: Path, parent: Path) -> Results:
     results = Results(_folder_of(config, path, parent))
     stored = results.manifest
     measures = [*stored.definitions["measures"], *results.totals.measures()]
-    known = names_of_study(stored.settings, stored.estimators, measures, stored.diagnostics)
-    known["case"] = list(dict.fromkeys(scenario["case"] for scenario in stored.scenarios))
+    known = known_names(stored, stored.settings, measures)
     figures = read_figures(_entry(config, "figures"), stored.name, known)
     claims = read_claims(_entry(config, "claims"), known)
     written = {key: node.as_json() for key, node in config.entries.items()}

@@ -44,12 +44,17 @@ class Node:
         is_code = callable(self.value) or hasattr(self.value, "fit")
         return reference_to(self.value) if is_code else plain(self.value)
 
-    def objects(self) -> dict[str, bool]:
-        """What `as_json` can only name, and whether importing that name gives the object back."""
+    def objects(self, is_for_users_code: bool = False) -> dict[str, bool]:
+        """What `as_json` cannot write out, and whether importing its name gives it back."""
+        found: dict[str, bool] = {}
+        if isinstance(self.value, dict):
+            if is_for_users_code and not all(isinstance(key, str) for key in self.value):
+                found[f"the keys of {self.key} that are not text"] = False
+            if kind := names.match("kind", self.value):
+                is_for_users_code |= ":" in str(self.value[kind].as_json())
         if isinstance(self.value, dict | list):
-            found: dict[str, bool] = {}
             for node in self.value.values() if isinstance(self.value, dict) else self.value:
-                for name, is_importable in node.objects().items():
+                for name, is_importable in node.objects(is_for_users_code).items():
                     found[name] = is_importable and found.get(name, True)
             return found
         if self.value is None or isinstance(self.value, str | int | float):

@@ -3,7 +3,9 @@
 import inspect
 from typing import Any, NamedTuple
 
+from simstudy.config.figures import FigureSpec
 from simstudy.config.result_columns import kind_of
+from simstudy.core import names
 from simstudy.core.result_names import UNPROVEN, infinite_share
 from simstudy.figures.design_in_words import options_in_words
 from simstudy.figures.source import Source
@@ -29,7 +31,13 @@ class Meaning(NamedTuple):
 
 
 def meanings(source: Source, measures: list[str]) -> list[Meaning]:
-    return [Meaning(name, _meaning(source, name)) for name in measures]
+    wording, found = source.wording(FigureSpec()), []
+    for name in measures:
+        text, heading = _meaning(source, name), wording.heading(name)
+        if not names.match(heading, [name]):
+            text += f" A figure may call it “{heading}”."
+        found.append(Meaning(name, text))
+    return found
 
 
 def _meaning(source: Source, name: str) -> str:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import jinja2
 
 from simstudy.analysis import caveats, scenario_sets, summary_tables
-from simstudy.analysis.claims import Verdict
 from simstudy.analysis.printed_tables import Table
+from simstudy.analysis.verdicts import MEANING, Verdict, tally
+from simstudy.core.mathematics import as_typed
 from simstudy.core.names import counted
 from simstudy.figures import design_in_words
 from simstudy.figures.drawing import drawn_figures, rendered
-from simstudy.figures.figure_list import figures_of
+from simstudy.figures.figure_list import figures_of, left_out_notes
 from simstudy.figures.measures_in_words import meanings
 from simstudy.figures.report_incidents import incidents_of
 from simstudy.figures.report_rerun import rerun_of
@@ -53,7 +54,10 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
         astray=caveats.astray_note(manifest, summary),
         meanings=meanings(source, measures),
         verdicts=verdicts,
+        tally=tally(verdicts),
+        verdicts_mean=MEANING,
         pictures=pictures,
+        figure_notes=left_out_notes(source) if source.means else [],
         undrawn=undrawn,
         table=table,
         plain_table=_plain_table(source, table.first),
@@ -67,7 +71,7 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
 def _pictures(source: Source, room: int) -> tuple[list[_Picture], list[str]]:
     """All the config's own figures. Of default ones, those that fit, and the others' captions."""
     figures = figures_of(source) if source.means else []
-    captions = {figure.name: str(figure.title or figure.name) for figure in figures}
+    captions = {figure.name: as_typed(str(figure.title or figure.name)) for figure in figures}
     pictures: list[_Picture] = []
     with styled():
         for figure, canvas in drawn_figures(source) if figures else ():

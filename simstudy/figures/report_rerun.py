@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from simstudy.analysis import scenario_sets, stored_config
+from simstudy.analysis import stored_config
 from simstudy.analysis.chosen_estimates import users_estimators
 from simstudy.config.nodes import Node, from_python
-from simstudy.config.presentation import KnownNames, names_of_study, read_claims, read_figures
+from simstudy.config.presentation import KnownNames, read_claims, read_figures
 from simstudy.config.statistics import find_statistic
 from simstudy.config.yaml_files import as_yaml
 from simstudy.core import limits, names
@@ -36,9 +36,9 @@ def _obstacles(manifest: Manifest, text: str) -> list[str]:
     found = []
     if objects := stored_config.unnamed_objects(manifest):
         found.append(
-            "These were passed from Python, and a config holds only their names, not their code "
-            f"or settings: {', '.join(objects)}. Run the Python program again, or define each in "
-            "a file and write file.py:name in its place."
+            f"It cannot hold {', '.join(objects)}. Run the original program or config again. Or, "
+            "for an object that was passed from Python, of which this has only the name, define it "
+            "with its settings in a file and write file.py:name in its place."
         )
     if len(text.encode()) > limits.CONFIG_BYTES:
         found.append(
@@ -127,9 +127,7 @@ def _valid_presentation(manifest: Manifest) -> tuple[dict[str, Any], list[str]]:
 
 def _known_names(manifest: Manifest) -> KnownNames:
     columns = list(dict.fromkeys(name for row in manifest.scenarios for name in row))
-    measures = list(manifest.definitions["measures"])
-    known = names_of_study(columns, manifest.estimators, measures, manifest.diagnostics)
-    known["case"] = [case for case in scenario_sets.distinct(manifest.scenarios, "case") if case]
+    known = stored_config.known_names(manifest, columns, list(manifest.definitions["measures"]))
     if users_estimators(manifest):
         known["some measures"] = known.pop("measure")
     return known

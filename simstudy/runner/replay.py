@@ -68,8 +68,8 @@ def _advice(manifest: Manifest) -> str:
     """For a stored config that does not load."""
     if objects := unnamed_objects(manifest):
         return (
-            f"\nThe study was given {names.listing(objects)} from Python. In that program, call "
-            "`replay` or `data` on what `simstudy.run` returns."
+            f"\nA results folder cannot hold {names.listing(objects)}. Call `replay` or `data` "
+            "from Python, on what `simstudy.run` returns for this study."
         )
     if files := files_named(manifest):
         return f"\nIf the study has moved, run this in the folder that has {names.listing(files)}."

@@ -128,6 +128,7 @@ def shrunk(X, y, by=100, link=None):
         (partial(shrunk, by=50), ":shrunk"),
         (Lasso(alpha=0.1), ":Lasso"),
         ({"kind": shrunk, "link": text_of}, ":text_of"),
+        ({"kind": shrunk, "link": {1: 2}}, "keys of estimators.link"),
     ],
 )
 def test_the_config_says_when_a_name_cannot_stand_for_an_object(study, estimator, named):

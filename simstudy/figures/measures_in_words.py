@@ -3,6 +3,8 @@
 import inspect
 from typing import Any, NamedTuple
 
+from simstudy.analysis.scenario_sets import shown
+from simstudy.core.component import listed
 from simstudy.config.figures import FigureSpec
 from simstudy.config.result_columns import kind_of
 from simstudy.core import names
@@ -66,9 +68,34 @@ def _meaning(source: Source, name: str) -> str:
         text = f"The share of replications in which this is so: {text}"
     if definition and (options := options_in_words(name, _with_defaults(kind, definition))):
         text += f" ({options})"
+    if kind and definition:
+        text = " ".join([text, *_remarks(definition), *_nominal(source.manifest.nominal.get(name, {}))])
     if name in source.manifest.diagnostics:
         text += " It describes the data set, and no estimator."
     return text.replace("`", "")
+
+
+def _remarks(definition: dict[str, Any]) -> list[str]:
+    remarks = []
+    if definition.get("among"):
+        remarks.append("The estimate pools the columns of all the replications.")
+    if definition.get("of") == "projection":
+        remarks.append("The truth is the coefficient in the regression of f on the selected columns.")
+    elif definition["kind"] == "coverage" and not definition.get("of"):
+        remarks.append(
+            "The truth is what each method promises to cover: θ, or the coefficient in the "
+            "regression of f on the selected columns."
+        )
+    return remarks
+
+
+def _nominal(levels: dict[str, Any]) -> list[str]:
+    """`levels` has, for each estimator, one level or each scenario's."""
+    estimators: dict[str, list[str]] = {}
+    for label, level in levels.items():
+        values = dict.fromkeys(shown(one) for one in listed(level) if one is not None)
+        estimators.setdefault(" or ".join(values), []).append(label)
+    return [f"Nominally {level} for {', '.join(some)}." for level, some in estimators.items()]
 
 
 def _with_defaults(kind: Any, definition: dict[str, Any]) -> dict[str, Any]:
@@ -77,6 +104,8 @@ def _with_defaults(kind: Any, definition: dict[str, Any]) -> dict[str, Any]:
         return definition
     fields = kind.model_fields.items()
     options = {key: one.default for key, one in fields if not one.is_required()} | definition
-    if type(options.get("target")) is int:
+    if options.get("among"):
+        del options["target"]
+    elif type(options.get("target")) is int:
         options["target"] = f"column {options['target']}, counted from 0"
     return options

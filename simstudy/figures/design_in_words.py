@@ -170,7 +170,12 @@ def _component(family: str, scenarios: Sequence[Setting], with_options: bool = T
 
 
 def _estimator(label: str, definition: dict[str, Any]) -> str:
-    return f"{_with_options(label, definition)}. {_meaning('estimator', definition['kind'])}"
+    text = f"{_with_options(label, definition)}. {_meaning('estimator', definition['kind'])}"
+    inference = definition.get("inference")
+    name = inference.get("kind") if isinstance(inference, dict) else inference
+    if _built_in("estimator", definition["kind"]) and _built_in("inference", str(name)):
+        text += f" Inference: {_meaning('inference', str(name))}"
+    return text
 
 
 def _meaning(family: str, name: str) -> str:

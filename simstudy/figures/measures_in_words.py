@@ -37,7 +37,7 @@ def meanings(source: Source, measures: list[str]) -> list[Meaning]:
     for name in measures:
         text, heading = _meaning(source, name), wording.heading(name)
         if not names.match(heading, [name]):
-            text += f" A figure may call it “{heading}”."
+            text += f" In figures: “{heading}”."
         found.append(Meaning(name, text))
     return found
 
@@ -67,7 +67,7 @@ def _meaning(source: Source, name: str) -> str:
     if kind and kind.value_type == "event":
         text = f"The share of replications in which this is so: {text}"
     if definition and (options := options_in_words(name, _with_defaults(kind, definition))):
-        text += f" ({options})"
+        text += f" Here, {options}."
     if kind and definition:
         text = " ".join([text, *_remarks(definition), *_nominal(source.manifest.nominal.get(name, {}))])
     if name in source.manifest.diagnostics:

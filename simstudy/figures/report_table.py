@@ -78,8 +78,9 @@ def table_data(source: Source, columns: list[str]) -> TableData:
 
 
 def _first_measure(source: Source, measures: list[str]) -> str:
-    with_values = source.main_measures or measures
-    return "risk" if "risk" in with_values else next(iter(with_values), "")
+    """The first that the config asks for, or else the risk."""
+    wanted = [*source.manifest.definitions["measures"], "risk", *source.main_measures]
+    return next((name for name in wanted if name in source.measures), next(iter(measures), ""))
 
 
 def _setting(source: Source, column: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const FIRST_ROWS = 50;
 const MOST_PRINTED_ROWS = 10000;
-const MOST_ROOMY_COLUMNS = 13;
+const PAGE_WIDTH = 120; // In characters of the table
 const [form, table, showing, count, more] = ["filters", "estimates", "showing", "count", "more"].map((id) => document.getElementById(id));
 const collator = new Intl.Collator("en", { numeric: true });
 const inDigits = (number) => number.toLocaleString("en");
@@ -180,6 +180,11 @@ function drawRows(rows, visible, hasSpread) {
   table.tBodies[0].replaceChildren(body);
 }
 
+function widthOf(visible, rows) {
+  const widths = visible.map((column) => Math.max(column.name.length, ...rows.map((row) => column.text(row).length)));
+  return widths.reduce((sum, width) => sum + width + 2, 0);
+}
+
 function describeView(found, shown) {
   const measure = chosen(measureColumn);
   const term = [...document.querySelectorAll("#measures dt")].find((one) => one.textContent === measure);
@@ -214,7 +219,7 @@ function render() {
   ];
   // Over the estimates of one measure goes its name, so that every printed page has it.
   estimateColumn.heading.dataset.name = chosen(measureColumn) ?? estimateColumn.name;
-  table.classList.toggle("crowded", visible.length > MOST_ROOMY_COLUMNS);
+  document.getElementById("results").classList.toggle("crowded", widthOf(visible, shown) > PAGE_WIDTH);
   drawHeadings(visible, hasSpread);
   drawRows(shown, visible, hasSpread);
   describeView(found.length, shown.length);

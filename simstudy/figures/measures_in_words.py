@@ -4,10 +4,10 @@ import inspect
 from typing import Any, NamedTuple
 
 from simstudy.analysis.scenario_sets import shown
-from simstudy.core.component import listed
 from simstudy.config.figures import FigureSpec
 from simstudy.config.result_columns import kind_of
 from simstudy.core import names
+from simstudy.core.component import listed
 from simstudy.core.result_names import UNPROVEN, infinite_share
 from simstudy.figures.design_in_words import options_in_words
 from simstudy.figures.source import Source
@@ -69,7 +69,9 @@ def _meaning(source: Source, name: str) -> str:
     if definition and (options := options_in_words(name, _with_defaults(kind, definition))):
         text += f" Here, {options}."
     if kind and definition:
-        text = " ".join([text, *_remarks(definition), *_nominal(source.manifest.nominal.get(name, {}))])
+        text = " ".join(
+            [text, *_remarks(definition), *_nominal(source.manifest.nominal.get(name, {}))]
+        )
     if name in source.manifest.diagnostics:
         text += " It describes the data set, and no estimator."
     return text.replace("`", "")
@@ -80,7 +82,9 @@ def _remarks(definition: dict[str, Any]) -> list[str]:
     if definition.get("among"):
         remarks.append("The estimate pools the columns of all the replications.")
     if definition.get("of") == "projection":
-        remarks.append("The truth is the coefficient in the regression of f on the selected columns.")
+        remarks.append(
+            "The truth is the coefficient in the regression of f on the selected columns."
+        )
     elif definition["kind"] == "coverage" and not definition.get("of"):
         remarks.append(
             "The truth is what each method promises to cover: θ, or the coefficient in the "

@@ -206,7 +206,8 @@ def test_every_measure_is_defined(study):
     assert "(f − fitted)²" in meanings["risk"]
     assert "‖mean(θ̂ − θ)‖" in meanings["bias"]
     assert "standard deviation of target_error" in meanings["target_error_sd"]
-    assert [name for name, text in meanings.items() if "counts_steps" in text] == ["steps"]
+    assert "each fit of counts_steps." in meanings["steps"]
+    assert "Nominally 0.9 for lasso" in meanings["coverage"]
     assert any("level: 0.9" in text and "target: column 0" in text for text in meanings.values())
 
 

@@ -187,3 +187,17 @@ def test_print_has_every_row_with_headings_the_spread_and_the_whole_config(tab):
     red, _, blue = imread("page.png")[..., :3].T
     assert (blue - red > 0.1).any(axis=0).mean() > 0.2  # Only the boxes are blue.
     assert len(table(tab)["C"]) == 50
+
+
+def test_infinite_lengths_show_and_sort_last(tab, study):
+    def with_limits(X, y, width):
+        ends = np.full(X.shape[1], width or np.inf)
+        return {"coef": np.zeros(X.shape[1]), "lower": -ends, "upper": ends}
+
+    estimators = [{"kind": with_limits, "width": [10, 0, 1]}]
+    figures = [{"measures": "risk"}]
+    tab.open(study(estimators=estimators, measures=["interval_length"], figures=figures).report())
+    sort_by(tab, "estimate")
+    seen = table(tab)
+    assert [text.split()[0] for text in seen["estimate"]] == seen["50%"] == ["2", "20", "inf"]
+    assert "share of the intervals" in tab.value("document.querySelector('#measures').innerText")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
+from typing import Any
 
 from simstudy.analysis.comparisons import Comparison
 from simstudy.analysis.contrasts import Term
@@ -37,6 +38,8 @@ class Scopes:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._varying = distinguishing(manifest.scenarios, manifest.axes)
+        self._places = {name: place for place, name in enumerate(manifest.ids)}
+        self._numbers: dict[str, list[float]] = {}  # The values of each numeric setting
 
     def in_full(self, claim: Claim, comparisons: Sequence[Comparison]) -> str:
         """Such as "32 of 42 scenarios (parametric, nonparametric; C 0.5 to 2)"."""
@@ -57,7 +60,7 @@ class Scopes:
         if not comparisons:
             return "not judged"
         involved = {term.scenario for one in comparisons for term in terms_of(one)}
-        rows = [row for row in everything if row["scenario"] in involved]
+        rows = self._in_order(involved)
         parts = [
             text
             for column, text in self._ranges(claim, rows).items()
@@ -75,26 +78,38 @@ class Scopes:
         for column in columns:
             having = [row for row in rows if row.get(column) is not None]
             if having and is_numeric(having, column):
-                ranges[column] = f"{column} {spans(self._choices(column, values), values[column])}"
+                ranges[column] = f"{column} {self._spans(column, values)}"
             elif having:
                 ranges[column] = values_in_words(column, distinct(having, column))
         return ranges
 
-    def _choices(self, column: str, values: Mapping[str, set[object]]) -> list[float]:
-        """The values that a setting takes beside these values of the others."""
+    def _spans(self, column: str, values: Mapping[str, set[Any]]) -> str:
+        """A span has a gap only for a value that occurs beside these values of the others."""
+        chosen = values[column] - {None}
+        if len(chosen) <= 2:  # "0 to 0.7" would suggest values in between.
+            return ", ".join(map(shown, sorted(chosen)))
+        if column not in self._numbers:
+            self._numbers[column] = _numbers_in(self._manifest.scenarios, column)
+        low, high = min(chosen), max(chosen)
+        if all(value in chosen for value in self._numbers[column] if low < value < high):
+            return spans(chosen, chosen)
         others = [name for name in values if name != column and name in self._varying]
-        return [
-            row[column]
+        alike = [
+            row
             for row in self._manifest.scenarios
             if all(row.get(name) in values[name] for name in others)
-            and row.get(column) is not None
-            and is_numeric([row], column)
         ]
+        return spans(_numbers_in(alike, column), chosen)
 
     def _reached_by_at(self, comparisons: Sequence[Comparison]) -> list[Setting]:
         reached = {term.scenario for one in comparisons for term in terms_of(one)}
         reached -= {row["scenario"] for row in covered(comparisons)}
-        return [row for row in self._manifest.scenarios if row["scenario"] in reached]
+        return self._in_order(reached)
+
+    def _in_order(self, ids: set[str]) -> list[Setting]:
+        return [
+            self._manifest.scenarios[place] for place in sorted(map(self._places.__getitem__, ids))
+        ]
 
     def places(
         self, claim: Claim, comparisons: Sequence[Comparison], outcomes: list[int], wanted: int
@@ -132,7 +147,11 @@ def worst_outcomes(comparisons: Sequence[Comparison], outcomes: Sequence[int]) -
     return worst
 
 
-def _values(rows: Sequence[Setting], column: str) -> set[object]:
+def _numbers_in(rows: Sequence[Setting], column: str) -> list[float]:
+    return [value for value in distinct(rows, column) if isinstance(value, int | float)]
+
+
+def _values(rows: Sequence[Setting], column: str) -> set[Any]:
     return set(distinct(rows, column))
 
 

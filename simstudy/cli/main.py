@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -72,8 +73,9 @@ def main() -> None:
     except UnicodeEncodeError as error:
         if error.encoding == "utf-8":
             raise
+        name = Path(error.object[: error.end]).name + error.object[error.end :].split(os.sep)[0]
         say(
-            f"Error: '{error.object}' cannot name a file in this locale's encoding, "
+            f"Error: '{name}' cannot name a file in this locale's encoding, "
             f"{error.encoding}; set PYTHONUTF8=1, or choose another name"
         )
         sys.exit(BAD_INPUT)

@@ -36,10 +36,10 @@ def judged(study):
 @pytest.mark.parametrize(
     ("where", "covers"),
     [
-        ({}, "all 8 scenarios (n 5 to 6; C 0.5 to 2.5)"),
-        ({"C": {"from": 1}}, "6 of 8 scenarios (n 5 to 6; C 1 to 2.5)"),
+        ({}, "all 8 scenarios (n 5, 6; C 0.5 to 2.5)"),
+        ({"C": {"from": 1}}, "6 of 8 scenarios (n 5, 6; C 1 to 2.5)"),
         ({"C": [0.5, 2, 2.5], "n": 6}, "3 of 8 scenarios (n 6; C 0.5, 2 to 2.5)"),
-        ({"design": "isotropic", "C": 1}, "2 of 8 scenarios (n 5 to 6; C 1; isotropic)"),
+        ({"design": "isotropic", "C": 1}, "2 of 8 scenarios (n 5, 6; C 1; isotropic)"),
     ],
 )
 def test_a_verdict_says_what_it_covers(judged, where, covers):

@@ -8,6 +8,7 @@ design: {kind: equicorrelated, rho: 0.5}
 figures:
   - name: bc-figure4
     title: Equicorrelated design
+    same_scale: false
     x: C
     measures: [selected, bias, risk]
     columns: model

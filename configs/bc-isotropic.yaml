@@ -18,6 +18,7 @@ estimators: [lasso, post_lasso, post_fit_lasso, post_t_lasso, oracle]
 figures:
   - name: bc-figure2
     title: Isotropic design
+    same_scale: false
     x: C
     measures: [selected, bias, risk]
     columns: model

@@ -32,6 +32,7 @@ estimators:
 figures:
   - name: bc-sensitivity
     title: Risk at C = 2 under each rule for the penalty
+    same_scale: false
     x: case
     where: {C: 2}
     measures: [risk]

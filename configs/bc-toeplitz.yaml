@@ -8,6 +8,7 @@ design: {kind: toeplitz, rho: 0.5}
 figures:
   - name: bc-figure3
     title: Toeplitz design
+    same_scale: false
     x: C
     measures: [selected, bias, risk]
     columns: model

@@ -25,6 +25,7 @@ measures: [relative_risk, relative_test_error, pve, f1]
 figures:
   - name: hastie
     title: Five or ten equal coefficients, ρ = 0.35
+    same_scale: false
     x: snr
     where: {model: parametric, design_rho: 0.35}
     measures: [relative_test_error, pve, selected, f1]
@@ -39,6 +40,7 @@ figures:
       f1: F1 score
   - name: hastie-models
     title: n = 100, p = 1000, s = 10
+    same_scale: false
     x: snr
     where: {case: high-10}
     measures: [relative_test_error]

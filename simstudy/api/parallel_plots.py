@@ -30,16 +30,6 @@ def draw_all(
     return list(parallel(tasks))
 
 
-def plot_all(
-    studies: Sequence[Results],
-    figures: Path,
-    formats: str,
-    only: Sequence[str] = (),
-    jobs: int | None = None,
-) -> list[Path]:
-    return [path for one in draw_all(studies, figures, formats, only, jobs) for path in one.paths]
-
-
 def _draw(path: Path, manifest: Manifest, figures: Path, formats: str) -> Drawing:
     """The manifest is passed, since its figures may come from a config and not from the folder."""
     folder = Folder(path)

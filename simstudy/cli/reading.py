@@ -47,16 +47,13 @@ def plot(
       simstudy plot bc-toeplitz --format png,svg
       simstudy plot mine.yaml
     """
-    from simstudy.api.parallel_plots import plot_all
+    from simstudy.api.parallel_plots import draw_all
 
-    opened = _open(studies, results)
-    paths = plot_all(opened, figures, formats, only or ())
-    drawn = {path.stem for path in paths}
-    for study in opened:
-        for name, table in study.against_published().items():
-            if name in drawn:
-                print(f"{name}\n{table.aligned()}{table.footnote()}\n")
-    printing.written(paths)
+    for drawing in draw_all(_open(studies, results), figures, formats, only or ()):
+        for name, table in drawing.published.items():
+            print(f"{name}\n{table.aligned()}{table.footnote()}\n", flush=True)
+        printing.written(drawing.paths)
+        say(*drawing.notes)
 
 
 def check(studies: Studies = None, results: ResultsFolder = Path("results")) -> None:

@@ -196,14 +196,15 @@ def _show_papers(
     studies: "list[Results]", figures: Path, formats: str, options: RunOptions
 ) -> None:
     from simstudy.api.overview import overview
-    from simstudy.api.parallel_plots import plot_all
+    from simstudy.api.parallel_plots import draw_all
     from simstudy.api.progress import busy
     from simstudy.cli import verdicts
 
     with busy("Drawing the figures and judging the claims", options.quiet):
-        paths = plot_all(studies, figures, formats, jobs=options.jobs)
+        drawings = draw_all(studies, figures, formats, jobs=options.jobs)
         found = overview(studies)
-    drawn = counted(len({path.stem for path in paths}), "figure")
+    say(*(note for drawing in drawings for note in drawing.notes))
+    drawn = counted(len({path.stem for one in drawings for path in one.paths}), "figure")
     check = check_command(options)
     verdicts.at_a_glance(found, f"{drawn} in {figures}{os.sep}. For the evidence: {check}")
 

@@ -11,6 +11,7 @@ from simstudy.core.needs import Need
 from simstudy.core.result_names import ValueType
 from simstudy.data.base import Process
 from simstudy.estimators.base import Estimator
+from simstudy.estimators.estimates import Estimates
 from simstudy.measures.trials import Outcome, Trial
 
 Values = Floats | Bools | Ints  # One per response; NaN where there is none
@@ -47,6 +48,10 @@ class Measure(Measurement):
 
     def compute_companion(self, which: str, outcome: Outcome) -> Values:
         raise NotImplementedError
+
+    def lacking(self, estimates: Estimates) -> str | None:
+        """What these fits have none of, beyond its `needs`, that leaves it empty."""
+        return None
 
     def nominal(self, estimator: Estimator) -> float | None:
         """What its mean should be for this estimator, or at most be, if anything is promised."""

@@ -10,10 +10,10 @@ from simstudy.arrays import Floats, Ints
 from simstudy.core.needs import Need
 from simstudy.core.result_names import INFINITE, LOWER, UPPER
 from simstudy.estimators.base import Estimator
-from simstudy.estimators.estimates import USUAL_LEVEL
+from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
 from simstudy.measures.base import Values, ratio, where_defined
 from simstudy.measures.coefficient_sets import SetMeasure, TargetMeasure
-from simstudy.measures.own_inference import Estimand, limits, standard_errors, true_values
+from simstudy.measures.own_inference import Estimand, has_standard_errors, limits, standard_errors, true_values
 from simstudy.measures.trials import Outcome
 
 
@@ -52,6 +52,9 @@ class Studentised(TargetMeasure):
     def requirements(self) -> tuple[Need, ...]:
         return ("coef", "f" if self.of == "projection" else "theta")
 
+    def lacking(self, estimates: Estimates) -> str | None:
+        return None if has_standard_errors(estimates) else "standard errors"
+
     def compute(self, outcome: Outcome) -> Values:
         columns = self.columns(outcome)
         return ratio(_errors(outcome, columns, self.of), standard_errors(outcome, columns))[:, 0]
@@ -59,6 +62,10 @@ class Studentised(TargetMeasure):
 
 class _OfIntervals(SetMeasure):
     level: float | None = Field(None, gt=0, lt=1)  # By default, the estimator's
+
+    def lacking(self, estimates: Estimates) -> str | None:
+        has_limits = estimates.intervals.lower is not None and estimates.intervals.upper is not None
+        return None if has_limits or has_standard_errors(estimates) else "intervals"
 
 
 class Coverage(_OfIntervals):

@@ -24,6 +24,13 @@ def has_own_inference(estimates: Estimates) -> bool:
     return estimates.limits_at is not None or any(one is not None for one in estimates.intervals)
 
 
+def has_standard_errors(estimates: Estimates) -> bool:
+    """Its own, or OLS's for a fit with coefficients and no limits that would contradict them."""
+    if estimates.intervals.se is not None:
+        return True
+    return estimates.intervals.lower is None and not np.isnan(estimates.offset).all()
+
+
 def coefficients(outcome: Outcome, columns: Ints) -> Floats:
     has_coefficients = ~np.isnan(outcome.estimates.offset)
     return np.where(has_coefficients[:, None], outcome.coef[:, columns], np.nan)
@@ -34,7 +41,7 @@ def standard_errors(outcome: Outcome, columns: Ints) -> Floats:
     estimates = outcome.estimates
     if estimates.intervals.se is not None:
         return estimates.intervals.se[:, columns]
-    if estimates.limits_at is not None or estimates.intervals.lower is not None:
+    if not has_standard_errors(estimates):
         return np.full((len(estimates.offset), len(columns)), np.nan)
     problem, fits = outcome.trial.problem, estimates.sparse
     if len(columns) == 1:
@@ -83,7 +90,7 @@ def rejections(outcome: Outcome, columns: Ints, alpha: float | None) -> Floats:
         return np.where(np.isnan(pvalue), np.nan, is_rejected)
     if estimates.selected is not None and not has_own_inference(estimates):
         return is_selected.astype(float)
-    lower, upper = limits(outcome, columns, None if alpha is None else 1 - alpha)
+    lower, upper = limits(outcome, columns, 1 - (alpha or USUAL_ALPHA))
     return np.where(np.isnan(lower) | np.isnan(upper), np.nan, (lower > 0) | (upper < 0))
 
 

@@ -86,11 +86,15 @@ class SetMeasure(TargetMeasure):
         by_name: dict[str, Values] = {TOTAL: sums.total, COUNT: sums.size, INFINITE: sums.infinite}
         return by_name[which]
 
+    def in_the_set(self, outcome: Outcome) -> Floats:
+        """The values of `of_each`, with NaN for the columns outside the set."""
+        columns = self.columns(outcome)
+        return np.where(self._members(outcome, columns), self.of_each(outcome, columns), np.nan)
+
     def _sums(self, outcome: Outcome) -> _Sums:
         def add_up() -> _Sums:
-            columns = self.columns(outcome)
-            values = self.of_each(outcome, columns)
-            is_counted = ~np.isnan(values) & self._members(outcome, columns)
+            values = self.in_the_set(outcome)
+            is_counted = ~np.isnan(values)
             values = np.where(is_counted, values, 0.0)
             return _Sums(values.sum(axis=1), is_counted.sum(axis=1), np.isinf(values).sum(axis=1))
 

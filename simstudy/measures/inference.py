@@ -13,7 +13,13 @@ from simstudy.estimators.base import Estimator
 from simstudy.estimators.estimates import USUAL_LEVEL, Estimates
 from simstudy.measures.base import Values, ratio, where_defined
 from simstudy.measures.coefficient_sets import SetMeasure, TargetMeasure
-from simstudy.measures.own_inference import Estimand, has_standard_errors, limits, standard_errors, true_values
+from simstudy.measures.own_inference import (
+    Estimand,
+    has_standard_errors,
+    limits,
+    standard_errors,
+    true_values,
+)
 from simstudy.measures.trials import Outcome
 
 
@@ -53,6 +59,9 @@ class Studentised(TargetMeasure):
         return ("coef", "f" if self.of == "projection" else "theta")
 
     def lacking(self, estimates: Estimates) -> str | None:
+        se, lower, *_ = estimates.intervals
+        if se is not None and lower is not None and not np.isnan(lower).all():
+            return "standard errors" if np.isnan(se).all() else None
         return None if has_standard_errors(estimates) else "standard errors"
 
     def compute(self, outcome: Outcome) -> Values:
@@ -122,3 +131,25 @@ class IntervalLength(_OfIntervals):
         lengths = np.full(lower.shape, np.inf)
         np.subtract(upper, lower, out=lengths, where=~has_infinite_end)
         return where_defined(lengths, ~np.isnan(lower) & ~np.isnan(upper))
+
+
+class MedianLength(IntervalLength):
+    """The median length of a fit's intervals `among` a set; a few may be infinite."""
+
+    kind = "median_length"
+    heading = "Median interval length"
+
+    @classmethod
+    def companions(cls, options: Mapping[str, Any]) -> tuple[str, ...]:
+        return (INFINITE,)
+
+    def compute(self, outcome: Outcome) -> Values:
+        def medians() -> Floats:
+            lengths = np.sort(self.in_the_set(outcome), axis=1)  # NaN comes last.
+            rows, counts = np.arange(len(lengths)), (~np.isnan(lengths)).sum(axis=1)
+            return (lengths[rows, (counts - 1) // 2] + lengths[rows, counts // 2]) / 2
+
+        return outcome.shared(self.key, medians)
+
+    def compute_companion(self, which: str, outcome: Outcome) -> Values:
+        return np.isinf(self.compute(outcome))

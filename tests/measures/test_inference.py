@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import simstudy
+from simstudy.analysis.contrasts import Contrasts
+from simstudy.analysis.intervals import intervals
 from simstudy.analysis.ratios import RatioMoments
 from simstudy.core.errors import InputError
 
@@ -161,6 +163,16 @@ def test_infinite_intervals_are_counted(study, where, intervals):
     assert results.check()[0].verdict == "fails"
 
 
+def test_a_fits_median_length_survives_an_infinite_interval(study):
+    measures = [{"kind": "median_length", "among": ["all", "nonzero", "selected"]}]
+    results = study(**SMALL, estimators=[unbounded], measures=measures, replications=10)
+    for _, row in results.replications.iterrows():
+        lengths = unbounded(*results.data(row.scenario, row.replication)[:2])["upper"]
+        assert row["median_length(among=all)"] == np.median(lengths)
+        assert row["median_length(among=nonzero)"] == np.median(lengths[:3])
+        assert np.isnan(row["median_length(among=selected)"])
+
+
 def test_a_measure_that_is_added_or_changed_later_has_the_same_estimate():
     config = SMALL | {"estimators": ["post_lasso"], "replications": 10}
     among = config | {"measures": [{"kind": "coverage", "among": "selected"}]}
@@ -170,6 +182,47 @@ def test_a_measure_that_is_added_or_changed_later_has_the_same_estimate():
         assert simstudy.run(among, jobs=1, quiet=True, redo=redo).summary.equals(expected)
     without = simstudy.run(config, jobs=1, quiet=True)
     assert not any("coverage" in name for name in [*without.replications, *without.summary.measure])
+
+
+def test_each_estimator_has_the_nominal_level_that_it_states(study):
+    def stating(X, y):
+        return marginal(X, y) | {"level": 0.7}
+
+    estimators = [
+        {"kind": "ols", "inference": {"kind": "naive", "level": "1 - C / 2"}, "adjust": "bh", "alpha": 0.2},
+        {"kind": stating, "label": "own"},
+    ]  # fmt: skip
+    measures = ["coverage", "fdp", {"kind": "rejection", "among": ["zero", "nonzero"]}]
+    results = study(**SMALL | {"C": [0.2, 0.4]}, estimators=estimators, measures=measures)
+    expected = {
+        ("coverage", "ols"): [0.9, 0.8],
+        ("coverage", "own"): [0.7, 0.7],
+        ("fdp", "ols"): [0.2, 0.2],
+        ("fdp", "own"): [None, None],
+        ("rejection(among=zero)", "own"): [0.05, 0.05],
+        ("rejection(among=nonzero)", "own"): [None, None],
+    }
+    manifest = results.manifest
+    for names, levels in expected.items():
+        assert [results.totals.nominal_level(manifest, *names, one) for one in manifest.ids] == levels
+    # Without a level of its own, the measure takes the estimator's limits as they are.
+    row = results.replications.query("estimator == 'ols' and C == 0.4").iloc[0]
+    X, y, *_ = results.data(row.scenario, row.replication)
+    fit = simstudy.fit(X, y, "ols", inference="naive", level=0.8)
+    length = row["coverage.upper"] - row["coverage.lower"]
+    assert length == pytest.approx(fit.upper[0] - fit.lower[0])
+
+
+def test_the_interval_of_a_claim_covers_a_share_near_1():
+    """Misses are rare and come together, so the estimate is far from normal."""
+    rng, series, replications = np.random.default_rng(0), 2000, 200
+    counts = rng.poisson(4, (replications, series))
+    hits = rng.binomial(counts, np.where(rng.random(counts.shape) < 0.04, 0.5, 1))
+    moments, yes = RatioMoments(series), np.ones(series, bool)
+    moments.add(hits.astype(float), counts.astype(float))
+    found = Contrasts(moments.mean, moments.mcse(True), moments.count, ~yes, yes, np.ones(series))
+    low, high = intervals(found, yes, np.full(series, 0.025))
+    assert 0.93 < np.mean((low <= 0.98) & (high >= 0.98)) < 0.98
 
 
 def test_target_and_among_exclude_each_other(study):

@@ -204,7 +204,9 @@ def test_each_estimator_has_the_nominal_level_that_it_states(study):
     }
     manifest = results.manifest
     for names, levels in expected.items():
-        assert [results.totals.nominal_level(manifest, *names, one) for one in manifest.ids] == levels
+        assert [
+            results.totals.nominal_level(manifest, *names, one) for one in manifest.ids
+        ] == levels
     # Without a level of its own, the measure takes the estimator's limits as they are.
     row = results.replications.query("estimator == 'ols' and C == 0.4").iloc[0]
     X, y, *_ = results.data(row.scenario, row.replication)

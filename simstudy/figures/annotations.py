@@ -116,8 +116,23 @@ def name_x_ticks(axes: Axes, labels: list[str]) -> None:
     longest_word = max(map(printed_length, words), default=0)
     if room >= longest_word:
         axes.set_xticks(range(len(labels)), [wrapped(name, room) for name in labels])
+    elif room < 3:  # Slanted names would touch.
+        axes.set_xticks(range(len(labels)), labels, rotation=90, size=7)
     else:
         lines = [wrapped(name, 30) for name in labels]
         axes.set_xticks(range(len(labels)), lines, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.xaxis.grid(False)
+
+
+def make_room_for_ticks(canvas: Figure, rows: int) -> None:
+    """Add the height of slanted names to each row of panels, which they would otherwise squash."""
+    heights = [
+        max(map(printed_length, label.get_text().splitlines()), default=0)
+        * math.sin(math.radians(label.get_rotation()))
+        for axes in canvas.axes
+        for label in axes.get_xticklabels()
+        if label.get_rotation()
+    ]
+    inches = min(max(heights, default=0) / _CHARACTERS_PER_INCH, 4.0)
+    canvas.set_figheight(canvas.get_figheight() + rows * max(inches - 0.3, 0))

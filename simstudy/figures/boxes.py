@@ -65,6 +65,7 @@ def draw_boxes(source: Source, figure: FigureSpec) -> Figure | None:
         legend[NOMINAL] = Line2D([], [], **style.NOMINAL_LINE)
     for axes in all_axes[len(plots) :]:
         axes.remove()
+    annotations.make_room_for_ticks(canvas, math.ceil(len(plots) / across))
     if any(plot.spec.normal for plot in plots):
         legend["Normal, same mean and SD"] = Line2D([], [], **style.NORMAL_CURVE)
     if legend:

@@ -49,6 +49,7 @@ def draw_curves(source: Source, figure: FigureSpec) -> Figure | None:
         legend[NOMINAL] = legend.pop(NOMINAL)  # It comes last.
     for axes in all_axes[len(plots) :]:
         axes.remove()
+    annotations.make_room_for_ticks(canvas, math.ceil(len(plots) / across))
     if legend:
         annotations.add_legend(canvas, legend)
     notes = [*footnotes(source, figure, shown_in(plots)), _no_band_note(curves)]
@@ -173,10 +174,13 @@ def _draw(axes: Axes, plot: Plot, looks: Looks) -> dict[str, Any]:
         axes.axhline(plot.levels[0], **style.NOMINAL_LINE)
     if plot.levels:
         lines[NOMINAL] = Line2D([], [], **style.NOMINAL_LINE)
-    if numeric:
+    if not plot.curves:
+        axes.set_xticks([])
+        axes.text(0.5, 0.5, "No values", transform=axes.transAxes, ha="center", color=style.GREY)
+    elif numeric:
         _scale_x(axes, places)
     elif not plot.has_x:  # The axis is free to name the estimates, so they need no legend.
-        annotations.name_x_ticks(axes, [", ".join(one.factors) for one in plot.curves] or [""])
+        annotations.name_x_ticks(axes, [", ".join(one.factors) for one in plot.curves])
     else:
         annotations.name_x_ticks(axes, list(map(shown, places)))
     return lines

@@ -26,6 +26,7 @@ class _Page(NamedTuple):
     x: str | None
     across: list[str]  # The settings that make columns of panels
     apart: list[str]  # The settings that tell it from the other pages
+    lines: list[str]  # A setting that makes lines, in place of estimators
 
 
 def default_figures(source: Source) -> list[FigureSpec]:
@@ -57,13 +58,16 @@ def _curves(source: Source, measures: list[str]) -> Iterator[FigureSpec]:
         name = manifest.name
         if len(pages) > 1:
             name = _name(name, number, scenario_sets.in_words(first, page.apart))
+        # Where a setting makes the lines, the legend does not name the estimator.
+        subtitle = [wording.estimator(label) for label in manifest.estimators if page.lines]
+        subtitle.append(wording.scenario(first, page.apart, comes_first=not subtitle))
         own = _with_values(source, measures, page.scenarios)
         most = _MOST_ROWS if page.across else _MOST_PANELS
         for part, some in enumerate(_split(own, most), start=1):
             yield _figure(
                 source,
                 name if part == 1 else f"{name[:190]}-part{part}",
-                wording.scenario(first, page.apart),
+                ", ".join(filter(None, subtitle)),
                 x=page.x,
                 columns=page.across,
                 measures=some,
@@ -117,9 +121,11 @@ def _pages_of(source: Source, scenarios: Sequence[Setting], apart: list[str]) ->
     """The longest numeric axis runs along x, others make columns, and the rest make figures."""
     x = x_axis(source, scenarios, None)
     others = scenario_sets.distinguishing(scenarios, source.manifest.axes, [x] if x else [])
+    lines = []
     if len(source.manifest.estimators) <= 1:  # No lines are needed for estimators.
         few = [one for one in others if len(scenario_sets.distinct(scenarios, one)) <= _MOST_LINES]
-        others = [one for one in others if one not in few[-1:]]
+        lines = few[-1:]
+        others = [one for one in others if one not in lines]
     across: list[str] = []
     for column in others:
         if len(scenario_sets.grouped(scenarios, [*across, column])) <= _MOST_COLUMNS:
@@ -127,7 +133,7 @@ def _pages_of(source: Source, scenarios: Sequence[Setting], apart: list[str]) ->
         else:
             apart = [*apart, column]
     for rows in scenario_sets.grouped(scenarios, apart).values():
-        yield _Page(rows, x, across, apart)
+        yield _Page(rows, x, across, apart, lines)
 
 
 def _maps(source: Source, measures: list[str]) -> Iterator[FigureSpec]:

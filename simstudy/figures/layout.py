@@ -120,11 +120,14 @@ def is_crowded(plots: list[Plot]) -> bool:
 
 
 def _measures_in_a_row(plots: list[Plot]) -> int:
+    """The more names and points there are along x, the wider the panels."""
     ticks = {x for plot in plots for curve in plot.curves for x in curve.x if isinstance(x, str)}
     points = max((len(ticks) * len(plot.curves) for plot in plots), default=0)
-    if len(plots) <= 1 or is_crowded(plots) or points > 30 or sum(map(len, ticks)) > 48:
+    if ticks == {""}:  # The curves' own names run along x.
+        ticks = {", ".join(curve.factors) for plot in plots for curve in plot.curves}
+    if len(plots) <= 1 or is_crowded(plots) or points > 30 or len(ticks) > 8:
         return 1
-    has_room_for_three = points <= 15 and sum(map(len, ticks)) <= 24
+    has_room_for_three = points <= 15 and len(ticks) <= 5 and sum(map(len, ticks)) <= 50
     return 3 if len(plots) % 3 == 0 and has_room_for_three else 2
 
 

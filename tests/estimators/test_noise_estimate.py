@@ -50,6 +50,13 @@ def test_no_signal_costs_little(study, n, p):
     assert means(study, {"default": DEFAULT}, n=n, p=p, C=0, replications=200).risk.item() <= 0.15
 
 
+@pytest.mark.parametrize(("s", "C"), [(5, 0), (2, 2), (5, 1)])
+def test_the_estimate_seldom_collapses_for_a_sparse_signal(study, s, C):
+    settings = {"n": 100, "p": 500, "model": {"kind": "parametric", "s": s}, "C": C}
+    rows = study(**settings, estimators=["lasso"], replications=500).replications
+    assert (rows.sigma_hat < 0.6).mean() <= 0.035
+
+
 def test_the_estimate_does_not_collapse_when_many_columns_enter(study):
     settings = {"n": 100, "p": 500, "design": "equicorrelated", "model": "nonparametric", "C": 3}
     found = means(study, {"default": DEFAULT}, **settings, replications=60)

@@ -27,7 +27,8 @@ _KEPT_WEIGHT = 0.1  # A path needs a penalty on every column, and loses digits t
 _RESOLVED = 1e-13  # An RSS found by subtraction cannot be told from 0 below this share.
 _STEP = 0.7  # From one penalty of the second look to the next
 _FLAT = 1.15  # GCV is flat near its minimum, where the deeper fit leaves less signal behind.
-_RAMP = 1.5  # With this much evidence beyond chance, the lasso's own estimate is taken in full.
+_STEADY = 0.3  # With a smaller share of the degrees of freedom left, GCV often dips by chance.
+_RAMP = 2.0  # With this much evidence beyond chance, the lasso's own estimate is taken in full.
 _CLEARLY_SPARSE = -2.0  # With less evidence than this, OLS on every column is not worth fitting.
 _LOWER_5_PERCENT = -1.645  # Of the standard normal law
 
@@ -95,7 +96,7 @@ class AutoStart:
                 unit * look.best.sigma < look.last_lam or look.best.size > self._problem.n / 4
             )
             evidence = math.inf if cut_short else self._first_evidence(look)
-            if evidence > (0.7 * self._width - 1.2) / (1 + look.best.size):
+            if evidence > (0.6 * self._width - 1.2) / (1 + look.best.size):
                 again[response] = True
                 sigmas[response] = self._second_look(response, look.best, cut_short)
             if evidence > _CLEARLY_SPARSE and self._problem.p < self._freedom:
@@ -166,10 +167,28 @@ class AutoStart:
             return sparse.sigma
         if cut_short and dense < 0.6 * sparse.sigma:
             return dense
-        chance = max(1.5, self._width) / (1 + sparse.size)
-        evidence = self._evidence(gcv.min(), sparse, 0.6) - chance
-        share = min(max(evidence / _RAMP, 0), 1)
+        is_steady = spare >= _STEADY * (self._freedom - self._kept)
+        evidence = self._evidence(gcv[is_steady].min(initial=gcv[0]), sparse, 0.5)
+        if sparse.size <= 1 and not self._kept:  # Here a dense signal looks most like none.
+            evidence += 1.5 * self._excess_of_scores(response)
+        chance = 3 / (1 + sparse.size)
+        share = min(max((evidence - chance) / _RAMP, 0), 1)
         return sparse.sigma * (dense / sparse.sigma) ** share
+
+    def _excess_of_scores(self, response: int) -> float:
+        """By how many standard deviations |Z'y|^2 / |y|^2 exceeds its mean for pure noise."""
+        problem, freedom = self._problem, self._freedom
+
+        def moments() -> tuple[float, float]:
+            Z = problem.columns.Z
+            products = Z.T @ Z if problem.n < problem.p else Z @ Z.T  # Alike in their eigenvalues
+            mean = np.trace(products) / freedom
+            spread = np.vdot(products, products) / freedom - mean**2
+            return mean, math.sqrt(2 * max(spread, 1e-8 * mean**2) / (freedom + 2))
+
+        mean, sd = problem.columns.shared("moments of the scores", moments)
+        scores, y = problem.scores[response], problem.Y[response]
+        return (scores @ scores / (y @ y) - mean) / sd
 
     def _deep_lassos(self, response: int) -> Fits:
         """Lassos at falling penalties, while they leave enough degrees of freedom for GCV."""

@@ -16,7 +16,7 @@ from simstudy.estimators.base import EstimatorWithPvalues, Penalty
 from simstudy.estimators.estimates import Estimates, Promise
 from simstudy.estimators.fits import report, residuals
 from simstudy.estimators.inference.base import NormalTheory
-from simstudy.estimators.inference.noise_level import sigmas_from_lassos
+from simstudy.estimators.inference.noise_level import check_rows_for_sigma, sigmas_from_lassos
 from simstudy.estimators.inference.wald import add_wald_intervals
 from simstudy.estimators.nested_options import Written, build_part
 from simstudy.estimators.nodewise import shared_nodewise
@@ -53,6 +53,8 @@ class DebiasedLasso(NormalTheory, EstimatorWithPvalues):
         return (*super().needs(penalty), *self.noise_needs)
 
     def check(self, layout: Layout) -> None:
+        if self.sigma == "estimated":
+            check_rows_for_sigma("sigma", layout)
         rule = self.nodewise_rule
         if rule is None:
             return
@@ -91,14 +93,14 @@ def _rule_for(nodewise: Any, scope: Scope | None = None) -> Penalty | None:
     """None stands for `auto`."""
     if isinstance(nodewise, str) and names.match(nodewise, ["auto"]):
         return None
-    if isinstance(nodewise, dict) or _is_name(nodewise):
+    if isinstance(nodewise, dict) or names.match(nodewise, Penalty.kinds):
         return build_part(Penalty, nodewise, scope)
-    return Fixed.build({"value": nodewise}, scope)
-
-
-def _is_name(text: Any) -> bool:
-    """Whether it names a rule, and is not a formula such as `n / 4` or `n`."""
-    return isinstance(text, str) and text.isidentifier() and len(text) > 1
+    try:
+        return Fixed.build({"value": nodewise}, scope)
+    except OptionError:
+        if isinstance(nodewise, str) and nodewise.isalpha():  # More likely a rule than a formula
+            return build_part(Penalty, nodewise, scope)
+        raise
 
 
 def _respelt(nodewise: Any, scope: Scope | None) -> Any:

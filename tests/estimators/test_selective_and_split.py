@@ -176,6 +176,16 @@ def test_a_method_whose_conditions_fail_is_refused(kind, options, cause):
         simstudy.fit(*plain.problem(0, 16, 12), kind, **options)
 
 
+@pytest.mark.parametrize(
+    "estimator",
+    [{"kind": "post_lasso", "inference": kind} for kind in ("split", "selective")]
+    + ["debiased_lasso"],
+)
+def test_too_few_rows_are_refused(estimator):
+    with pytest.raises(simstudy.InputError, match="6 rows or more, not 5"):
+        simstudy.fit(*plain.problem(0, 5, 4), estimator)
+
+
 def test_the_oracle_takes_inference(study):
     inference = [{"kind": kind, "sigma": "known"} for kind in ("naive", "split")]
     estimators = [{"kind": "oracle", "inference": inference}]

@@ -7,17 +7,25 @@ the noise, and so is too low.
 import numpy as np
 
 from simstudy.arrays import Floats
+from simstudy.core.component import Layout
+from simstudy.core.errors import OptionError
 from simstudy.estimators.fits import Fits
 from simstudy.estimators.ols import Ols
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.noise_multiple import Simulated
 from simstudy.estimators.selectors.lasso import Lasso
 
-_OLS, _LASSO, _DEFAULT_RULE = (
-    Ols.model_construct(),
-    Lasso.model_construct(),
-    Simulated.model_construct(),
-)
+_OLS, _LASSO = Ols.model_construct(), Lasso.model_construct()
+_DEFAULT_RULE = Simulated.model_construct()
+_FEWEST_ROWS = 6
+
+
+def check_rows_for_sigma(option: str, layout: Layout) -> None:
+    """The intervals make no allowance for the estimate's own error."""
+    if layout.n < _FEWEST_ROWS:
+        raise OptionError(
+            option, f"estimating sigma needs {_FEWEST_ROWS} rows or more, not {layout.n}"
+        )
 
 
 def sigmas_from_lassos(problem: Problem, lassos: Fits, context: Context) -> Floats:

@@ -13,7 +13,11 @@ from simstudy.estimators.estimates import Estimates, Promise
 from simstudy.estimators.inference import truncated_normal
 from simstudy.estimators.inference.base import Inference
 from simstudy.estimators.inference.naive import covariance_root
-from simstudy.estimators.inference.noise_level import sigmas_from_all_columns, sigmas_from_lassos
+from simstudy.estimators.inference.noise_level import (
+    check_rows_for_sigma,
+    sigmas_from_all_columns,
+    sigmas_from_lassos,
+)
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.selectors.lasso import Lasso
 
@@ -48,6 +52,8 @@ class Selective(Inference):
                 f"`selective` does not allow for the columns that `refit: {estimator.refit}` "
                 "drops; use post_lasso, or `split`",
             )
+        if self.sigma == "estimated":
+            check_rows_for_sigma("inference", layout)
 
     def infer(
         self,

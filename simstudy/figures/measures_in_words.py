@@ -3,11 +3,13 @@
 import inspect
 from typing import Any, NamedTuple
 
+from simstudy.analysis.chosen_estimates import users_estimators
 from simstudy.analysis.scenario_sets import shown
 from simstudy.config.figures import FigureSpec
 from simstudy.config.result_columns import kind_of
 from simstudy.core import names
 from simstudy.core.component import listed
+from simstudy.core.mathematics import as_typed
 from simstudy.core.result_names import UNPROVEN, infinite_share
 from simstudy.figures.design_in_words import options_in_words
 from simstudy.figures.source import Source
@@ -33,13 +35,16 @@ class Meaning(NamedTuple):
 
 
 def meanings(source: Source, measures: list[str]) -> list[Meaning]:
-    wording, found = source.wording(FigureSpec()), []
-    for name in measures:
-        text, heading = _meaning(source, name), wording.heading(name)
-        if not names.match(heading, [name]):
-            text += f" In figures: “{heading}”."
-        found.append(Meaning(name, text))
-    return found
+    return [Meaning(name, _meaning(source, name) + _in_figures(source, name)) for name in measures]
+
+
+def _in_figures(source: Source, name: str) -> str:
+    """What the figures call a measure, if that is not its name."""
+    labels = [figure.get("labels", {}).get(name) for figure in source.manifest.figures]
+    headings = [as_typed(label) for label in labels if label]
+    headings = headings or [source.wording(FigureSpec()).heading(name)]
+    others = [f"“{one}”" for one in dict.fromkeys(headings) if not names.match(one, [name])]
+    return f" In figures: {' or '.join(others)}." if others else ""
 
 
 def _meaning(source: Source, name: str) -> str:
@@ -63,6 +68,8 @@ def _meaning(source: Source, name: str) -> str:
         owners = dict.fromkeys(
             row.estimator for row in source.summary.estimates if row.measure == name
         )
+        if name == "ridge" and not set(owners) & set(users_estimators(source.manifest)):
+            return "The weight of the elastic net's ridge term, as its rule chose it."
         text = f"A number that is returned with each fit of {', '.join(owners)}."
     if kind and kind.value_type == "event":
         text = f"The share of replications in which this is so: {text}"
@@ -99,7 +106,9 @@ def _nominal(levels: dict[str, Any]) -> list[str]:
     for label, level in levels.items():
         values = dict.fromkeys(shown(one) for one in listed(level) if one is not None)
         estimators.setdefault(" or ".join(values), []).append(label)
-    return [f"Nominally {level} for {', '.join(some)}." for level, some in estimators.items()]
+    return [
+        f"Nominally {level} for {names.listing(some, 12)}." for level, some in estimators.items()
+    ]
 
 
 def _with_defaults(kind: Any, definition: dict[str, Any]) -> dict[str, Any]:

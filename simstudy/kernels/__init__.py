@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from simstudy.kernels import auto_start as auto_start
     from simstudy.kernels import columns as columns
     from simstudy.kernels import concave as concave
-    from simstudy.kernels import entries as entries
     from simstudy.kernels import dantzig as dantzig
+    from simstudy.kernels import entries as entries
     from simstudy.kernels import factor as factor
     from simstudy.kernels import gram as gram
     from simstudy.kernels import half_samples as half_samples

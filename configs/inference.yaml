@@ -49,14 +49,14 @@ figures:
     title: 95% intervals after the lasso, with five true columns
     where: {model_s: 5}
     x: C
-    measures: [coverage, median(length), power]
+    measures: [coverage, covers_nonzero, median(length), power]
     estimators: &methods [naive, split, selective, exact, debiased, oracle]
     columns: case
     labels: &names
       naive: Naive
       split: Split
       selective: Selective
-      exact: Selective, σ known
+      exact: Selective with σ known
       debiased: Debiased lasso
       holm: Debiased lasso with Holm
       oracle: Oracle
@@ -69,7 +69,7 @@ figures:
       covers_theta: Coverage of θ
       covers_nonzero: Coverage, true columns
       covers_first: Coverage, first column
-      median(length): Median of mean length
+      median(length): Median length
   - name: inference-sparsity
     title: 95% intervals as the true columns grow in number, at C = 1
     where: {C: 1}
@@ -87,8 +87,8 @@ figures:
     labels: *names
   - name: inference-zip
     kind: zip
-    title: Intervals for the first coefficient in Yang and Yang's design
-    where: {case: dependent, model_s: 5, C: 1}
+    title: Intervals for the first of five coefficients of 1, with equicorrelated columns
+    where: {case: equicorrelated, model_s: 5, C: 1}
     measures: covers_first
     estimators: [naive, split, exact, debiased]
     labels: *names

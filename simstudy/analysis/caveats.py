@@ -56,7 +56,27 @@ def caveats(folder: Folder, manifest: Manifest, summary: Summary) -> list[str]:
             f"  {replay_command(str(folder.path), first)}"
         )
     found += warning_notes(summary) + unproven_notes(summary)
-    return found + infinite_notes(manifest, summary)
+    return found + infinite_notes(manifest, summary) + inexact_notes(manifest)
+
+
+def inexact_notes(manifest: Manifest) -> list[str]:
+    """Selective intervals take lambda and sigma as given."""
+    inexact = []
+    for label in manifest.estimators:
+        inference = manifest.definitions["estimators"][label].get("inference")
+        options = inference if isinstance(inference, dict) else {"kind": inference}
+        if options.get("kind") != "selective":
+            continue
+        rules = (manifest.settings_of(index, label) for index in range(len(manifest.scenarios)))
+        penalty_ignores_y = all(
+            rule.get("penalty") == "fixed" or rule.get("penalty_sigma") == "known" for rule in rules
+        )
+        if not (penalty_ignores_y and options.get("sigma") == "known"):
+            inexact.append(label)
+    if not inexact:
+        return []
+    whose = listing(inexact)
+    return [f"The selective intervals of {whose} are not exact: lambda or sigma depends on y."]
 
 
 def infinite_notes(manifest: Manifest, summary: Summary) -> list[str]:

@@ -62,7 +62,7 @@ def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
         table=table,
         plain_table=_plain_table(source, table.first),
         unproven=caveats.unproven_notes(summary),
-        infinite=caveats.infinite_notes(manifest, summary),
+        interval_notes=caveats.infinite_notes(manifest, summary) + caveats.inexact_notes(manifest),
         incidents=incidents_of(source),
         rerun=rerun_of(manifest, bool(source.partial)),
     )

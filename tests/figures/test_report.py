@@ -211,6 +211,19 @@ def test_every_measure_is_defined(study):
     assert any("level: 0.9" in text and "target: column 0" in text for text in meanings.values())
 
 
+def test_it_says_whose_selective_intervals_are_not_exact(study):
+    known = {"kind": "selective", "sigma": "known"}
+    estimators = [
+        {"kind": "post_lasso", "label": "given", "inference": known, "penalty": {"sigma": "known"}},
+        {"kind": "post_lasso", "label": "tuned", "inference": known, "penalty": "bic"},
+        {"kind": "post_lasso", "label": "plain", "inference": "selective"},
+    ]
+    results = study(estimators=estimators, p=8, replications=2)
+    (caveat,) = results.caveats()
+    assert re.findall("given|tuned|plain", caveat) == ["tuned", "plain"]
+    assert caveat in section(results, "results")
+
+
 def test_each_case_has_its_own_sizes(study):
     cases = [
         {"label": "short", "n": 20, "p": 8, "design": {"kind": "toeplitz", "rho": 0.3}},

@@ -1,15 +1,41 @@
 """Progress on standard error: a bar on a terminal, and an occasional line in a log."""
 
+import math
 import sys
 import time
+from collections import deque
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from simstudy.core import durations
 
 _LOG_EVERY_SECONDS = 15
-# The first tasks are slow to start, so there is no forecast for this long after the first result.
-_SETTLING_SECONDS = 0.5
+_SETTLING_SECONDS, _RECENT_FORECASTS, _TELLING_SHARE = 0.5, 3, 0.1
+
+
+class _TimeLeft:
+    """A task that loads a library looks far slower than the rest, and never faster.
+
+    So this ignores the first moments, and then takes the least of the latest forecasts.
+    """
+
+    def __init__(self) -> None:
+        self._first_heard = math.inf
+        self._recent: deque[float] = deque(maxlen=_RECENT_FORECASTS)
+
+    def hear(self, now: float, seconds_left: float | None) -> None:
+        self._first_heard = min(self._first_heard, now)
+        if seconds_left is not None:
+            self._recent.append(seconds_left)
+
+    def is_settling(self, now: float) -> bool:
+        return now < self._first_heard + _SETTLING_SECONDS
+
+    def in_words(self, now: float, share_done: float) -> str:
+        is_enough = len(self._recent) == _RECENT_FORECASTS or share_done >= _TELLING_SHARE
+        if self.is_settling(now) or not (self._recent and is_enough):
+            return ""
+        return f"{durations.in_words(min(self._recent))} left"
 
 
 class Progress:
@@ -19,14 +45,14 @@ class Progress:
         self._quiet = quiet
         self._bar: Any = None
         self._name, self._done, self._rows, self._logged = "", 0, 0, 0.0
-        self._settled: float | None = None
+        self._time_left = _TimeLeft()
 
     def note(self, message: str) -> None:
         print(message, file=sys.stderr)
 
     def begin(self, name: str, rows: int) -> None:
         self._name, self._done, self._rows, self._logged = name, 0, max(rows, 1), time.monotonic()
-        self._settled = None
+        self._time_left = _TimeLeft()
         if self._quiet or not sys.stderr.isatty():
             return
         from rich import progress
@@ -41,21 +67,16 @@ class Progress:
 
     def advance(self, rows: int, seconds_left: float | None) -> None:
         self._done += rows
-        now, left = time.monotonic(), ""
-        if self._settled is None:
-            self._settled = now + _SETTLING_SECONDS
-        is_settled = now >= self._settled
-        if is_settled and seconds_left is not None:
-            left = f"{durations.in_words(seconds_left)} left"
+        now, share = time.monotonic(), self._done / self._rows
+        self._time_left.hear(now, seconds_left)
+        left = self._time_left.in_words(now, share)
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._done, left=left)
-        elif not is_settled:
+        elif self._time_left.is_settling(now):
             self._logged = now
         elif not self._quiet and now - self._logged > _LOG_EVERY_SECONDS:
             self._logged = now
-            self.note(
-                ", ".join(filter(None, [f"{self._name}: {self._done / self._rows:.0%}", left]))
-            )
+            self.note(f"{self._name}: {share:.0%}" + (f", {left}" if left else ""))
 
     def end(self) -> None:
         if self._bar:

@@ -97,3 +97,13 @@ def test_no_time_left_is_forecast_from_the_first_tasks(monkeypatch, capsys):
 def test_slow_work_still_gets_a_forecast(monkeypatch, capsys):
     results = [(20 * done, 20 * (4 - done)) for done in range(1, 5)]
     assert logged(monkeypatch, capsys, results)[0] == "s: 50%, 40 s left"
+
+
+def test_one_slow_task_does_not_set_the_forecast(monkeypatch, capsys):
+    forecasts = [9000, 8000, 500, 7000] + [400] * 96
+    results = [(20 * place, seconds) for place, seconds in enumerate(forecasts)]
+    assert logged(monkeypatch, capsys, results)[:3] == [
+        "s: 2%",
+        "s: 3%, 8 min left",
+        "s: 4%, 8 min left",
+    ]

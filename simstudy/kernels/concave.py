@@ -3,6 +3,7 @@
 The sequence has hundreds of short steps, and the gradients of all the columns would be most of the
 work of each. But a gradient moves by at most sqrt(n) times the distance that the fitted values do.
 So while those stay close to the last full solution, only a few columns can enter and are checked.
+While the members stay the same too, each step only adds up the effects of the bounds that moved.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 from simstudy.arrays import WIDTH, Floats, Ints, aligned_zeros
 from simstudy.kernels.bundles import bundle
-from simstudy.kernels.factor import Factor, add_column, empty
+from simstudy.kernels.factor import Factor, add_column, empty, solve
 from simstudy.kernels.gram import Gram, products_with
 from simstudy.kernels.jit import kernel, step
 from simstudy.kernels.lanes import bit_count, exceeding, load, lowest_bit, magnitude
@@ -28,13 +29,21 @@ from simstudy.kernels.lasso import (
     solve_job,
     walk_to_target,
 )
-from simstudy.kernels.vectors import clear, four_dots, peak, set_multiple, without_lowest_bit
+from simstudy.kernels.vectors import (
+    clear,
+    four_dots,
+    peak,
+    set_multiple,
+    subtract_rows,
+    without_lowest_bit,
+)
 
 # The largest change of a bound in a round, as a share of the largest score
 _SETTLED = OPTIMAL / 10
 _ALL_BUT_SETTLED = 10 * _SETTLED
 _MOST_ROUNDS = 100_000
 _MOST_SHORT_ROUNDS = 500  # In a row. They are not refined, so rounding could keep them going.
+_MOST_EFFECTS = 64
 _MOST_NEAR = 48  # Columns that are watched from the start; those that leave join them.
 
 
@@ -57,6 +66,30 @@ class Nearby(NamedTuple):
     gradient: Floats
     products: Floats  # For each that is not a member now, its products with those that are
     fitted: Floats  # And its product with the fitted values
+
+
+@bundle
+class Effects(NamedTuple):
+    """How the solution responds to single members' pulls, for as long as the members stay."""
+
+    used: Ints  # One entry, the number of rows in use
+    row_of: Ints  # For each member, or -1
+    on_coef: Floats
+    on_fitted: Floats  # On `Nearby.fitted`
+    rows: Ints  # Work space: the rows of the pulls that have moved
+    falls: Floats  # And by how much
+
+
+def new_effects(factor: Factor) -> Effects:
+    width = len(factor.span)
+    return Effects(
+        used=np.zeros(1, np.int64),
+        row_of=np.full(width, -1),
+        on_coef=aligned_zeros(_MOST_EFFECTS, width),
+        on_fitted=aligned_zeros(_MOST_EFFECTS, 2 * _MOST_NEAR),
+        rows=np.zeros(width, np.int64),
+        falls=np.zeros(width),
+    )
 
 
 def new_nearby(factor: Factor) -> Nearby:
@@ -157,15 +190,61 @@ def _watch(gram: Gram, factor: Factor, nearby: Nearby, count: int) -> bool:
 
 
 @step
+def _multiply(nearby: Nearby, count: int, coef: Floats, size: int, out: Floats) -> None:
+    """The watched columns' products with the fitted values of these coefficients."""
+    for row in range(0, count - size, 4):
+        out[row], out[row + 1], out[row + 2], out[row + 3] = four_dots(
+            nearby.products, row, coef, size
+        )
+
+
+@step
+def _add_effects(
+    factor: Factor,
+    active: Active,
+    scores: Floats,
+    nearby: Nearby,
+    count: int,
+    effects: Effects,
+    most_new: int,
+) -> bool:
+    """Move the target and `nearby.fitted` to the new bounds, if few effects are yet to be found."""
+    size, moved, new = factor.size[0], 0, 0
+    members, bounds, coef = factor.members, active.bounds, active.coef
+    sign, pull = active.sign, active.pull
+    row_of, rows, falls = effects.row_of, effects.rows, effects.falls
+    for i in range(size):
+        column = np.uint64(members[i])
+        sign[i] = math.copysign(1.0, coef[i])
+        now = scores[column] - bounds[column] * sign[i]
+        if now != pull[i]:
+            rows[moved], falls[moved], pull[i] = i, pull[i] - now, now
+            moved, new = moved + 1, new + (row_of[i] < 0)
+    if new > min(most_new, _MOST_EFFECTS - effects.used[0]):
+        return False
+    for j in range(moved):
+        if row_of[rows[j]] < 0:
+            row = row_of[rows[j]] = effects.used[0]
+            effects.used[0] += 1
+            clear(factor.spare, size)
+            factor.spare[rows[j]] = 1.0
+            solve(factor.rows, size, factor.spare, effects.on_coef[row])
+            _multiply(nearby, count, effects.on_coef[row], size, effects.on_fitted[row])
+        rows[j] = row_of[rows[j]]
+    target = active.target[: (size + WIDTH - 1) // WIDTH * WIDTH]
+    fitted = nearby.fitted[: (count - size + WIDTH - 1) // WIDTH * WIDTH]
+    subtract_rows(target, target, effects.on_coef, rows, falls, moved)
+    subtract_rows(fitted, fitted, effects.on_fitted, rows, falls, moved)
+    return True
+
+
+@step
 def _check_nearby(
     factor: Factor, active: Active, scores: Floats, nearby: Nearby, count: int, rounding: float
 ) -> tuple[int, float, float]:
     """The column that most exceeds its bound or -1, its gradient, and the squared distance gone."""
-    size, fitted = factor.size[0], nearby.fitted
-    for row in range(0, count - size, 4):
-        sums = four_dots(nearby.products, row, active.coef, size)
-        fitted[row], fitted[row + 1], fitted[row + 2], fitted[row + 3] = sums
-    columns, position, bounds = nearby.columns, factor.position, active.bounds
+    columns, fitted = nearby.columns, nearby.fitted
+    position, bounds = factor.position, active.bounds
     coefs, pull, old_coefs, old_gradients = active.coef, active.pull, nearby.coef, nearby.gradient
     entering, pressure, worst, square, row = -1, 0.0, 0.0, 0.0, 0
     for i in range(count):
@@ -189,20 +268,31 @@ def _take_short_rounds(
     active: Active,
     penalties: Penalties,
     nearby: Nearby,
+    effects: Effects,
     scores: Floats,
     reach: float,
 ) -> None:
     """Solve and reweigh, while no gradient can have moved by `reach`. One round is left undone."""
     scale, count = peak(scores), _note_nearby(factor, active, scores, reach, nearby)
     rounding, watched_size, has_changed = ROUNDING * scale, -1, False
+    calm = 0  # Rounds with these members. An effect costs one round, and pays only if more follow.
     for _ in range(_MOST_SHORT_ROUNDS):
-        aim(factor, active, scores)
+        is_added = calm > 0 and _add_effects(
+            factor, active, scores, nearby, count, effects, 2 * calm
+        )
+        if not is_added:
+            aim(factor, active, scores)
         walk_to_target(factor, active, rounding / (4 * gram.n))
-        size = factor.size[0]
+        size, calm = factor.size[0], calm + 1
         if size != watched_size:
-            watched_size, has_changed = size, True
+            watched_size, has_changed, is_added, calm = size, True, False, 1
+            effects.used[0] = 0
+            for i in range(size):
+                effects.row_of[i] = -1
             if not _watch(gram, factor, nearby, count):
                 return
+        if not is_added:
+            _multiply(nearby, count, active.coef, size, nearby.fitted)
         entering, pressure, square = _check_nearby(factor, active, scores, nearby, count, rounding)
         if not gram.n * square < reach**2:
             return
@@ -210,7 +300,7 @@ def _take_short_rounds(
             if not add_column(gram, factor, entering):
                 return
             active.coef[size], active.sign[size] = 0.0, math.copysign(1.0, pressure)
-            watched_size = -1
+            watched_size, calm = -1, 0
             continue
         if has_changed:
             _charge_in_full(factor, active, penalties.full)
@@ -229,6 +319,7 @@ def descend(
     batch: Lassos,
     penalties: Penalties,
     nearby: Nearby,
+    effects: Effects,
     out: Solutions,
 ) -> None:
     """Solve each job's lasso, and from a copy of it reweigh and solve until the weights settle."""
@@ -251,7 +342,7 @@ def descend(
                 break
             reach = _reach(active, scale, 3 * moved)  # One round may use up `moved` of it.
             if reach > 0 and moved > _ALL_BUT_SETTLED * scale:
-                _take_short_rounds(gram, factor, active, penalties, nearby, scores, reach)
+                _take_short_rounds(gram, factor, active, penalties, nearby, effects, scores, reach)
         if not out.optimal[job]:
             empty(factor)
         record(gram, factor, active, batch, job, out)

@@ -27,6 +27,7 @@ def built(family, options):
         ("lasso", {"kind": "bic", "min_ratio": 0.01}, True, 3),
         ("elastic_net", FIXED, True, 3),
         ({"kind": "elastic_net", "l1_ratio": 1}, FIXED, True, 0),
+        ("dantzig", FIXED, True, 3),
         ("scad", FIXED, True, 0),
         ("scad", FIXED, False, 3),
         ("adaptive_lasso", FIXED, False, 3),

@@ -15,6 +15,8 @@ from simstudy.estimators.fits import Fits, Jobs
 from simstudy.estimators.problem import Problem
 from simstudy.estimators.solvers.workspace import new_workspace
 
+_MANY_JOBS = 30  # So many, along a grid, need the Gram rows of about 2n columns.
+
 
 class Concave(Selector):
     """A penalty whose slope falls linearly to 0. A subclass provides `flat` and `concavity`."""
@@ -30,7 +32,8 @@ class Concave(Selector):
 
     def solve(self, problem: Problem, jobs: Jobs) -> Fits:
         columns = problem.columns
-        workspace = columns.workspace()
+        many_will_enter = len(jobs.lams) >= _MANY_JOBS and 3 * problem.n >= problem.p
+        workspace = columns.workspace(every_row=many_will_enter)
         gram, factor, _ = workspace
         _, lasso_factor, lasso = new_workspace(gram, len(factor.members))
         batch = kernels.lasso.Lassos(problem.Y, problem.scores, *jobs)
@@ -39,9 +42,9 @@ class Concave(Selector):
         penalties = kernels.concave.Penalties(
             self.flat, self.concavity, bends, np.empty_like(bends)
         )
-        nearby = kernels.concave.new_nearby(factor)
+        work = kernels.concave.new_nearby(factor), kernels.concave.new_effects(factor)
         out = kernels.lasso.new_solutions(len(jobs.lams), factor)
-        kernels.concave.descend(*workspace, lasso_factor, lasso, batch, penalties, nearby, out)
+        kernels.concave.descend(*workspace, lasso_factor, lasso, batch, penalties, *work, out)
         sparse, lams = out.sparse.trimmed(), jobs.lams
         return Fits(sparse, jobs.responses, lams, lams, out.rss, out.refit_rss, out.optimal)
 

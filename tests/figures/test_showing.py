@@ -62,7 +62,10 @@ def test_every_bundled_figure_has_something_in_every_panel(name):
     results = simstudy.run(name, reps=2, jobs=1, quiet=True)
     drawn = canvases(results)
     assert list(drawn) == [figure["name"] for figure in results.manifest.figures]
-    assert all(axes.lines for canvas in drawn.values() for axes in canvas.axes)
+    for figure in results.manifest.figures:
+        filled = [axes.has_data() for axes in drawn[figure["name"]].axes]
+        # Two replications may never select a zip's target, which then has no interval.
+        assert any(filled) if figure.get("kind") == "zip" else all(filled)
 
 
 def test_the_stored_path_is_the_first_data_sets_and_the_shading_is_right():

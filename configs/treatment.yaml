@@ -1,5 +1,6 @@
 # After Belloni, Chernozhukov and Hansen (2014), "Inference on treatment effects after selection
 # among high-dimensional controls". X1 is the treatment d, and the other 200 columns are controls.
+# The claims summarise what this study finds; they are not quoted from the paper.
 name: treatment
 title: "A treatment among many controls: single selection against double"
 replications: 600
@@ -48,7 +49,7 @@ figures:
     labels: *names
   - name: treatment-studentised
     kind: histogram
-    title: The studentised estimate of the effect
+    title: The studentised estimate of the effect, where the outcome's R² is 0.4
     where: {data_r2_d: [0.4, 0.8], data_r2_y: 0.4}
     rows: data_r2_d
     measures: studentised
@@ -56,7 +57,7 @@ figures:
     labels: *names
   - name: treatment-zip
     kind: zip
-    title: Intervals for the effect under strong confounding
+    title: Intervals for the effect, where both R² are 0.8
     where: {data_r2_d: 0.8, data_r2_y: 0.8}
     measures: coverage
     estimators: *main

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from simstudy.api.options import RunOptions, worker_context
-from simstudy.cli import printing
+from simstudy.cli import printing, screen
 from simstudy.cli.common_options import (
     FAULT,
     INTERRUPTED,
@@ -206,7 +206,9 @@ def _show_papers(
     say(*(note for drawing in drawings for note in drawing.notes))
     drawn = counted(len({path.stem for one in drawings for path in one.paths}), "figure")
     check = check_command(options)
-    verdicts.at_a_glance(found, f"{drawn} in {figures}{os.sep}. For the evidence: {check}")
+    verdicts.at_a_glance(
+        found, screen.with_command(f"{drawn} in {figures}{os.sep}. For the evidence:", check)
+    )
 
 
 def _status(studies: "list[Results]") -> int:

@@ -36,6 +36,12 @@ def wrapped(text: str, indent: int = 0, hanging: bool = False, columns: int | No
     return lines.replace(_NO_BREAK, " ")
 
 
+def with_command(text: str, command: str) -> str:
+    """The command is never broken, so that it can be copied."""
+    line = f"{text} {command}"
+    return line if len(line) <= width() else f"{wrapped(text)}\n  {command}"
+
+
 def coloured(text: str, verdict: str) -> str:
     return _styled(text, colour=_COLOURS.get(verdict))
 

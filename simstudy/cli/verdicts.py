@@ -63,7 +63,7 @@ def at_a_glance(overview: Overview, closing: str) -> None:
         *(list(_grid_lines(grid)) for grid in overview.grids),
         [screen.bold(screen.wrapped(tally(overview.verdicts, explained)))],
         [screen.bold("Main findings"), *findings] if findings else [],
-        [screen.wrapped(closing)],
+        [closing],
     ]
     texts = ["\n".join(block) for block in blocks if block]
     spaced = "\n\n".join(texts)

@@ -76,7 +76,7 @@ def test_it_all_fits_one_screen(reproduced):
     ]
     assert len(messages) == 1
     assert len(reproduced.lines) < 70
-    assert max(map(len, reproduced.lines)) <= 80
+    assert max(map(len, reproduced.lines[:-1])) <= 80  # The last is a command, with a path.
 
 
 def test_the_grid_and_the_tally_agree_with_claims_csv(reproduced):

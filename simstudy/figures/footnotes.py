@@ -82,7 +82,7 @@ def no_values_notes(source: Source, figure: FigureSpec, shown: Sequence[Shown]) 
         if keys and not any(key in source.means for key in keys):
             lacking.setdefault(label, []).append(measure)
         elif any(key in source.voids for key in keys):
-            with_gaps.append(label)
+            with_gaps.append((label, measure))
     alike: dict[tuple[str, ...], list[str]] = {}
     for label, measures in lacking.items():
         alike.setdefault(tuple(measures), []).append(label)
@@ -91,7 +91,11 @@ def no_values_notes(source: Source, figure: FigureSpec, shown: Sequence[Shown]) 
         for measures, labels in alike.items()
     ]
     if with_gaps:
-        notes.append(f"No values in some scenarios for {_listed(with_gaps, wording)}.")
+        whose, measures_with_gaps = zip(*with_gaps, strict=True)
+        note = "No values in some scenarios"
+        if set(whose) != {label for label, _ in expected}:
+            note += f" for {_listed(whose, wording)}"
+        notes.append(_naming_measures(note, measures_with_gaps, shown, wording))
     return notes
 
 

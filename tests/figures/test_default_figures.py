@@ -83,3 +83,8 @@ def test_a_figure_with_nothing_to_show_is_named(study, capsys):
     results = study(estimators=["lasso"], figures=[{"name": "empty", "where": {"n": 7}}])
     assert results.plot() == []
     assert "empty" in capsys.readouterr().err
+
+
+def test_a_gap_that_all_estimators_have_is_put_down_to_the_measure(study):
+    (canvas,) = canvases(study(C=[0, 1, 2], estimators=["lasso", "oracle"], measures=["power"]))
+    assert canvas.texts[-1].get_text() == "No values in some scenarios: Power."

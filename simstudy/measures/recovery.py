@@ -19,7 +19,7 @@ from simstudy.measures.trials import Outcome, Trial
 SINGULAR = "the true columns are collinear"
 
 
-class Split:
+class CorrelationSplit:
     """The correlation matrix C, split into the true columns (1) and the rest (2)."""
 
     def __init__(self, support: Ints, rows: Floats) -> None:
@@ -43,7 +43,7 @@ class Split:
         return math.sqrt(np.clip(squares.real.max(), 0, 1))
 
 
-class _SampleSplit(Split):
+class _SampleSplit(CorrelationSplit):
     def __init__(self, columns: Columns, support: Ints) -> None:
         self._Z, self._n = columns.Z[: columns.p], columns.n
         super().__init__(support, columns.products(self._Z[support])[:, : columns.p] / self._n)
@@ -57,7 +57,7 @@ class _SampleSplit(Split):
         return self.C12 @ np.linalg.lstsq(rest.T, true.T)[0]
 
 
-class _PopulationSplit(Split):
+class _PopulationSplit(CorrelationSplit):
     def __init__(self, sample: Sample, support: Ints) -> None:
         self._sample, p, variances = sample, len(sample.Xt), sample.variances()
         self._sds = np.sqrt(np.where(variances > 0, variances, 1))
@@ -87,7 +87,7 @@ def standardised(trial: Trial) -> Problem:
     return trial.shared("scaled", lambda: Problem(Columns(sample.Xt, True, True), sample.Y))
 
 
-def split_of(trial: Trial, response: int, in_population: bool = False) -> Split:
+def split_of(trial: Trial, response: int, in_population: bool = False) -> CorrelationSplit:
     support = trial.sample.thetas[response].nonzero()[0]
     key = ("split", support.tobytes(), in_population)
     if in_population:
@@ -105,7 +105,7 @@ class Recoverable(Diagnostic):
 
     def compute(self, trial: Trial) -> Values:
         problem, thetas = standardised(trial), trial.sample.thetas
-        alike: dict[Split, list[int]] = {}
+        alike: dict[CorrelationSplit, list[int]] = {}
         for response in range(len(thetas)):
             alike.setdefault(split_of(trial, response), []).append(response)
         found = np.zeros(len(thetas), bool)
@@ -124,7 +124,7 @@ class _OnSplit(Diagnostic):
     in_population: ClassVar[bool] = False
     inverts: ClassVar[bool] = True
 
-    def statistic(self, split: Split, signs: Floats) -> float:
+    def statistic(self, split: CorrelationSplit, signs: Floats) -> float:
         raise NotImplementedError
 
     def compute(self, trial: Trial) -> Values:
@@ -147,7 +147,7 @@ class Irrepresentable(_OnSplit):
 
     kind = "irrepresentable"
 
-    def statistic(self, split: Split, signs: Floats) -> float:
+    def statistic(self, split: CorrelationSplit, signs: Floats) -> float:
         return float(np.abs(np.linalg.solve(split.C11, signs) @ split.C12).max())
 
 
@@ -157,7 +157,7 @@ class C1(_OnSplit):
     kind = "c1"
     inverts = False
 
-    def statistic(self, split: Split, signs: Floats) -> float:
+    def statistic(self, split: CorrelationSplit, signs: Floats) -> float:
         return math.sqrt((split.C12**2).sum(axis=0).max())
 
 
@@ -166,7 +166,7 @@ class C2(_OnSplit):
 
     kind = "c2"
 
-    def statistic(self, split: Split, signs: Floats) -> float:
+    def statistic(self, split: CorrelationSplit, signs: Floats) -> float:
         return split.canonical_correlation()
 
 

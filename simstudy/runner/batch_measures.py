@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from simstudy.config.scenarios import Scenario
-from simstudy.measures.base import Measurement, Values
+from simstudy.measures.base import Measure, Measurement, Values
+from simstudy.measures.companions import Companion
 from simstudy.measures.scores import Scores
 from simstudy.measures.standard import StandardMeasure
 from simstudy.measures.trials import Outcome, Trial
@@ -44,21 +45,32 @@ class BatchMeasures:
         }
 
     def of_fits(self, outcome: Outcome, estimator: str) -> Measured:
-        lacks, values = outcome.estimates.lacks, {}
-        if not (lacks or outcome.estimates.predictors):
-            for label, measure in self._others.items():
-                values[label] = measure.compute(outcome)
-            return Measured(values, self._standard, outcome.scores)
-        for label, measure in self._measures.items():
-            unmet = [need for need in measure.requirements() if need in lacks]
+        estimates = outcome.estimates
+        if estimates.lacks or estimates.predictors:  # Their scores do not tell the whole story.
+            return Measured(self._values(self._measures, outcome, estimator))
+        values = self._values(self._others, outcome, estimator)
+        return Measured(values, self._standard, outcome.scores)
+
+    def _values(
+        self, measures: Mapping[str, Measure], outcome: Outcome, estimator: str
+    ) -> dict[str, Values]:
+        estimates, values = outcome.estimates, {}
+        for label, measure in measures.items():
+            unmet = [need for need in measure.requirements() if need in estimates.lacks]
             if not unmet:
                 values[label] = measure.compute(outcome)
+                if not estimates.errors and (lacking := measure.lacking(estimates)):
+                    self._note_gap(label, measure, lacking, estimator)
                 continue
-            self._gaps.add(Gap(label, unmet[0], estimator))
-            is_lacking = np.any([lacks[need] for need in unmet], axis=0)
+            self._note_gap(label, measure, unmet[0], estimator)
+            is_lacking = np.any([estimates.lacks[need] for need in unmet], axis=0)
             if not is_lacking.all():
                 values[label] = np.where(is_lacking, np.nan, measure.compute(outcome))
-        return Measured(values)
+        return values
+
+    def _note_gap(self, label: str, measure: Measurement, need: str, estimator: str | None) -> None:
+        if not isinstance(measure, Companion):  # The user asked only for the measure behind it.
+            self._gaps.add(Gap(label, need, estimator))
 
     def of_data(self, trial: Trial, explain: Callable[[Exception], str]) -> Measured:
         values = {}
@@ -77,7 +89,7 @@ class BatchMeasures:
             if measurement is None:
                 continue
             if unmet := self._scenario.process.cannot_give(measurement.requirements()):
-                self._gaps.add(Gap(label, unmet[0], None))
+                self._note_gap(label, measurement, unmet[0], None)
             else:
                 possible[label] = measurement
         return possible

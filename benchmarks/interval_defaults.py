@@ -13,10 +13,10 @@ from scipy.linalg import toeplitz
 
 from benchmarks.harness import show
 from simstudy.core.streams import streams_for
-from simstudy.estimators import nodewise
 from simstudy.estimators.base import Penalty, with_residual_sd
 from simstudy.estimators.columns import Columns
-from simstudy.estimators.debiased_lasso import DebiasedLasso
+from simstudy.estimators.debiased import nodewise
+from simstudy.estimators.debiased.debiased_lasso import DebiasedLasso
 from simstudy.estimators.inference.noise_level import sigmas_from_all_columns, sigmas_from_lassos
 from simstudy.estimators.inference.projection import projections
 from simstudy.estimators.problem import Context, Problem

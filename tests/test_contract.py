@@ -74,9 +74,8 @@ def test_estimators_survive_awkward_data(study, kind, rule):
     entry = {"kind": kind}
     if rule != "default" and FAMILIES["estimator"].kinds[kind].default_rule:
         entry["penalty"] = {"kind": rule, "grid": 8}
-    reps = 1 if kind == "dantzig" else 3
     results = study(
-        n=20, p=30, design=design, C=[0, 3], sigma=[0, 1], estimators=[entry], replications=reps
+        n=20, p=30, design=design, C=[0, 3], sigma=[0, 1], estimators=[entry], replications=3
     )
     assert results.totals.failures == []
     assert np.isfinite(results.replications.risk).all()
@@ -106,8 +105,6 @@ VARIANTS = {
 
 def built(kind, rule, y_unit=1.0):
     options = RULES.get(rule, {})
-    if kind == "dantzig" and "grid" in options:  # Each point is a linear programme.
-        options = options | {"grid": 3, "min_ratio": 0.1}
     if rule == "fixed":
         options = {"value": options["value"] * y_unit ** POWERS.get(kind, 1)}
     kind, own = VARIANTS.get(kind, (kind, {}))

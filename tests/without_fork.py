@@ -1,8 +1,8 @@
 """The command line as it runs on macOS and Windows, where loky starts each worker afresh."""
 
 from simstudy.cli.main import main
-from simstudy.runner.workers import preloading
+from simstudy.runner.workers import fork_server
 
 if __name__ == "__main__":
-    preloading.CAN_FORK = False
+    fork_server.CAN_FORK = False
     main()

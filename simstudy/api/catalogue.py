@@ -72,7 +72,7 @@ def _summary(kind: type[Component]) -> str:
 
 def measures_in_claims(study: "Results") -> dict[str, str]:
     """What each built-in measure or diagnostic that the study's claims compare means."""
-    from simstudy.analysis.claim_scopes import terms_of
+    from simstudy.analysis.claims.scopes import terms_of
 
     used = dict.fromkeys(
         term.statistic.measure

@@ -28,6 +28,6 @@ class RunOptions:
 
 def worker_context(options: RunOptions) -> AbstractContextManager[Any]:
     """For the command line, which begins to ready its workers before anything else."""
-    from simstudy.runner.workers.preloading import preloaded_context
+    from simstudy.runner.workers.fork_server import preloaded_context
 
     return nullcontext() if options.scheduler else preloaded_context()

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from simstudy.analysis.claim_grids import ClaimGrid, JudgedStudy, claim_grid
-from simstudy.analysis.evidence import Witness
-from simstudy.analysis.main_findings import MainFinding, main_findings
-from simstudy.analysis.verdicts import MEANING, Verdict, tally
+from simstudy.analysis.claims.evidence import Witness
+from simstudy.analysis.claims.grids import ClaimGrid, JudgedStudy, claim_grid
+from simstudy.analysis.claims.main_findings import MainFinding, main_findings
+from simstudy.analysis.claims.verdicts import MEANING, Verdict, tally
 from simstudy.api.results import Results
 from simstudy.config.papers import papers
 

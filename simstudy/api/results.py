@@ -25,8 +25,8 @@ from simstudy.store.folder import Folder
 if TYPE_CHECKING:
     import pandas as pd
 
-    from simstudy.analysis.claims import Judgement
-    from simstudy.analysis.verdicts import Verdict
+    from simstudy.analysis.claims.judging import Judgement
+    from simstudy.analysis.claims.verdicts import Verdict
     from simstudy.config.scenarios import Scenario
     from simstudy.config.study import Study
     from simstudy.figures.source import Source
@@ -299,7 +299,7 @@ class Results:
         >>> len(results.judgements[0].outcomes)
         5
         """
-        from simstudy.analysis.claims import judge
+        from simstudy.analysis.claims.judging import judge
 
         return judge(self.folder, self.manifest, self.totals)
 
@@ -320,7 +320,7 @@ class Results:
         >>> [(found.claim, found.verdict) for found in results.check()]
         [('Risk is positive', 'holds')]
         """
-        from simstudy.analysis.verdicts import Verdict
+        from simstudy.analysis.claims.verdicts import Verdict
 
         table = Table(list(Verdict._fields), [list(verdict) for verdict in self.verdicts])
         write_file(self.folder.claims_file, table.csv())
@@ -410,7 +410,7 @@ class Results:
         >>> results.report().name
         'report.html'
         """
-        from simstudy.figures.report import render_report
+        from simstudy.figures.report.page import render_report
 
         path = Path(path or self.folder.report_file)
         self.folder.refuse_to_overwrite(path)

@@ -73,7 +73,7 @@ def main() -> None:
     except UnicodeEncodeError as error:
         if error.encoding == "utf-8":
             raise
-        name = Path(error.object[: error.end]).name + error.object[error.end :].split(os.sep)[0]
+        name = next((part for part in Path(error.object).parts if not part.isascii()), error.object)
         say(
             f"Error: '{name}' cannot name a file in this locale's encoding, "
             f"{error.encoding}; set PYTHONUTF8=1, or choose another name"

@@ -18,8 +18,8 @@ from simstudy.data.noise import Noise, UserNoise
 from simstudy.data.user import UserData
 from simstudy.estimators.base import Estimator, Penalty
 from simstudy.estimators.inference.base import Inference
-from simstudy.estimators.own.adapter import UserEstimator
 from simstudy.estimators.refits.base import Refit
+from simstudy.estimators.user.adapter import UserEstimator
 from simstudy.measures.base import Diagnostic, Measure
 from simstudy.measures.user import UserDiagnostic, UserMeasure
 from simstudy.usercode.plugin import Plugin

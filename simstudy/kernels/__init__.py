@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from simstudy.kernels import gram as gram
     from simstudy.kernels import half_samples as half_samples
     from simstudy.kernels import lasso as lasso
-    from simstudy.kernels import noise as noise
+    from simstudy.kernels import noise_updates as noise_updates
     from simstudy.kernels import normal as normal
     from simstudy.kernels import oracle as oracle
     from simstudy.kernels import path as path

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import simstudy
-from simstudy.estimators import nodewise
+from simstudy.estimators.debiased import nodewise
 from simstudy.estimators.inference.adjustments import rejections
 
 

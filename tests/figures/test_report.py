@@ -15,8 +15,9 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Lasso
 
 import simstudy
-from simstudy.figures import report, report_table
-from simstudy.figures.report_quantiles import LEVELS, quantiles_in_digits, quantiles_of
+from simstudy.figures.report import page as report_page
+from simstudy.figures.report import table as report_table
+from simstudy.figures.report.quantiles import LEVELS, quantiles_in_digits, quantiles_of
 
 QUICK = {"jobs": 1, "quiet": True}
 OWN_CODE = """
@@ -41,7 +42,7 @@ def shrunk(X, y, by=100):
 def no_figures(request, monkeypatch):
     """Drawing takes most of a report's time."""
     if "figures" not in request.node.name:
-        monkeypatch.setattr(report, "drawn_figures", lambda source: ())
+        monkeypatch.setattr(report_page, "drawn_figures", lambda source: ())
 
 
 def section(results, name):
@@ -239,7 +240,7 @@ def test_each_case_has_its_own_sizes(study):
 
 def test_what_finds_no_room_is_named_among_the_figures_and_in_the_table(study, monkeypatch):
     monkeypatch.setattr(report_table, "MOST_BYTES", 1000)
-    monkeypatch.setattr(report, "_BYTES", 0)
+    monkeypatch.setattr(report_page, "_BYTES", 0)
     cases = [{"label": "by signal", "C": [1, 2]}, {"label": "by size", "n": [20, 30]}]
     results = study(cases=cases, estimators=["lasso", "oracle"])
     page = results.report().read_text(encoding="utf-8")

@@ -14,8 +14,8 @@ from matplotlib.image import imread
 from numpy.testing import assert_allclose
 
 import simstudy
-from simstudy.figures import report_table
-from simstudy.figures.report_quantiles import LEVELS
+from simstudy.figures.report import table as report_table
+from simstudy.figures.report.quantiles import LEVELS
 
 pytestmark = pytest.mark.skipif(not (CHROMIUM and shutil.which("sh")), reason="needs Chromium")
 

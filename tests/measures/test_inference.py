@@ -7,7 +7,7 @@ from scipy import stats
 
 import simstudy
 from simstudy.analysis.contrasts import Contrasts
-from simstudy.analysis.intervals import intervals
+from simstudy.analysis.monte_carlo_intervals import intervals
 from simstudy.analysis.ratios import RatioMoments
 from simstudy.core.errors import InputError
 

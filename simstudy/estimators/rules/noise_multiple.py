@@ -56,7 +56,7 @@ class _NoiseMultiple(Penalty):
             fits = selector.solve(problem, Jobs(problem.everyone, lams, selector.weights(problem)))
             return Choice(fits, np.sqrt(fits.rss / n))
         estimates, lowest, highest = self._start(problem, selector, unit, context)
-        rule = kernels.noise.Rule(
+        rule = kernels.noise_updates.Rule(
             unit=unit,
             floors=SMALLEST_PENALTY * problem.largest_penalties,
             estimates=estimates,

@@ -16,7 +16,7 @@ from simstudy.estimators.selectors.lasso import Lasso
 from simstudy.estimators.solvers import routes
 
 if TYPE_CHECKING:
-    from simstudy.kernels.noise import Rule
+    from simstudy.kernels.noise_updates import Rule
 
 
 def solve_above_floor(
@@ -41,7 +41,7 @@ def settle(problem: Problem, selector: Selector, rule: Rule) -> Choice:
     for _ in range(rule.updates):
         rss = least_squares.refit_rss(problem, latest) if rule.on_refit else latest.rss
         moves = latest.solved.copy()
-        kernels.noise.update(rule, rows, latest.sparse.sizes, rss, moves)
+        kernels.noise_updates.update(rule, rows, latest.sparse.sizes, rss, moves)
         rows = rows[moves]
         if not len(rows):
             break
@@ -56,7 +56,7 @@ def _settle_lassos(problem: Problem, weights: Floats, rule: Rule) -> Choice:
     lams, out = np.empty(len(rows)), kernels.lasso.new_solutions(len(rows), workspace.factor)
     batch = kernels.lasso.Lassos(problem.Y, problem.scores, rows, lams, weights)
     ols = Sparse.allocate(len(rows), len(out.sparse.coef))
-    kernels.noise.settle_lassos(*workspace, batch, rule, out, ols)
+    kernels.noise_updates.settle_lassos(*workspace, batch, rule, out, ols)
     return Choice(
         Fits(out.sparse.trimmed(), rows, lams, lams, out.rss, out.refit_rss, out.optimal),
         rule.estimates,

@@ -13,10 +13,10 @@ from simstudy.core.needs import Need
 from simstudy.core.streams import Stream
 from simstudy.estimators.base import Choice, EstimatorWithPvalues, Penalty
 from simstudy.estimators.estimates import Estimates, Predict
-from simstudy.estimators.own.linear_form import linear_form
-from simstudy.estimators.own.results import UserFit, checked_fit, stacked
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.selectors.lasso import Lasso
+from simstudy.estimators.user.linear_form import linear_form
+from simstudy.estimators.user.results import UserFit, checked_fit, stacked
 from simstudy.usercode.plugin import Plugin
 
 _LASSO = Lasso.model_construct()

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from simstudy.analysis.claim_grids import JudgedStudy, abbreviated
-from simstudy.analysis.claim_scopes import Scopes, worst_outcomes
-from simstudy.analysis.claims import Judgement
-from simstudy.analysis.inequalities import CONTRADICTED, SUPPORTED, TOO_CLOSE
-from simstudy.analysis.verdicts import every, verdict_from
+from simstudy.analysis.claims.grids import JudgedStudy, abbreviated
+from simstudy.analysis.claims.inequalities import CONTRADICTED, SUPPORTED, TOO_CLOSE
+from simstudy.analysis.claims.judging import Judgement
+from simstudy.analysis.claims.scopes import Scopes, worst_outcomes
+from simstudy.analysis.claims.verdicts import every, verdict_from
 from simstudy.config.papers import Paper
 
 _Parts = list[tuple[JudgedStudy, Judgement]]

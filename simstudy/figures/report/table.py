@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from simstudy.analysis import scenario_sets
 from simstudy.analysis.printed_tables import Estimated
 from simstudy.analysis.summary import Estimate
-from simstudy.figures.report_quantiles import LEVELS, quantiles_in_digits, spread_of
+from simstudy.figures.report.quantiles import LEVELS, quantiles_in_digits, spread_of
 from simstudy.figures.source import Source
 
 MOST_BYTES = 3_500_000  # For all the blocks together

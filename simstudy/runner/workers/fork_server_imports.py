@@ -10,6 +10,6 @@ from simstudy.core.memory import tune_memory
 tune_memory()
 with suppress(Exception):  # A worker will meet the fault again, and can report it.
     importlib.import_module("simstudy.runner.workers.process")
-    importlib.import_module("simstudy.kernels.noise")
+    importlib.import_module("simstudy.kernels.noise_updates")
     kernels.seeding.seed_generators(0, 0)  # The first kernel to be called readies numba.
 gc.freeze()

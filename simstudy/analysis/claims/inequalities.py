@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simstudy.analysis.contrasts import Term, estimate_contrasts
-from simstudy.analysis.intervals import intervals
+from simstudy.analysis.monte_carlo_intervals import intervals
 from simstudy.analysis.ratios import linearised
 from simstudy.analysis.sample_statistics import WeightedSample, assess_sum
 from simstudy.analysis.series import ValueSeries, read_paired_series

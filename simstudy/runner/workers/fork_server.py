@@ -24,7 +24,7 @@ def preloaded_context() -> Iterator[Any]:
         yield None
         return
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["simstudy.runner.workers.preloaded"])
+    context.set_forkserver_preload(["simstudy.runner.workers.fork_server_imports"])
     try:
         _start_server()
     except OSError:  # Its socket's path is too long, or cannot be written.

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simstudy.analysis.claims.inequalities import Inequality
 from simstudy.analysis.contrasts import Term
-from simstudy.analysis.inequalities import Inequality
 from simstudy.analysis.scenario_sets import (
     Setting,
     distinguishing,

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from simstudy.analysis.claim_scopes import covered, setting_compared, terms_of
-from simstudy.analysis.comparisons import Comparison
+from simstudy.analysis.claims.comparisons import Comparison
+from simstudy.analysis.claims.inequalities import Finding
+from simstudy.analysis.claims.scopes import covered, setting_compared, terms_of
 from simstudy.analysis.contrasts import Term
-from simstudy.analysis.inequalities import Finding
 from simstudy.analysis.printed_tables import with_share_counted
 from simstudy.analysis.scenario_sets import Setting, distinguishing, in_words
 from simstudy.analysis.statistic_estimates import estimate_statistics

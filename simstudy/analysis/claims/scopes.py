@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import Any
 
-from simstudy.analysis.comparisons import Comparison
+from simstudy.analysis.claims.comparisons import Comparison
+from simstudy.analysis.claims.inequalities import SUPPORTED
+from simstudy.analysis.claims.verdicts import EVERYWHERE, every
 from simstudy.analysis.contrasts import Term
-from simstudy.analysis.inequalities import SUPPORTED
 from simstudy.analysis.scenario_sets import (
     Setting,
     describe_subset,
@@ -17,7 +18,6 @@ from simstudy.analysis.scenario_sets import (
     spans,
     values_in_words,
 )
-from simstudy.analysis.verdicts import EVERYWHERE, every
 from simstudy.config.claims import Claim, Quantity
 from simstudy.core import names
 from simstudy.store.manifest import Manifest

@@ -13,13 +13,13 @@ from simstudy.core.component import Layout, Scope
 from simstudy.core.errors import InputError, OptionError
 from simstudy.core.needs import Need
 from simstudy.estimators.base import EstimatorWithPvalues, Penalty
+from simstudy.estimators.debiased.nodewise import shared_nodewise
 from simstudy.estimators.estimates import Estimates, Promise
 from simstudy.estimators.fits import report, residuals
 from simstudy.estimators.inference.base import NormalTheory
 from simstudy.estimators.inference.noise_level import check_rows_for_sigma, sigmas_from_lassos
 from simstudy.estimators.inference.wald import add_wald_intervals
 from simstudy.estimators.nested_options import Written, build_part
-from simstudy.estimators.nodewise import shared_nodewise
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.fixed import Fixed
 from simstudy.estimators.selectors.lasso import Lasso

@@ -18,7 +18,7 @@ from simstudy.estimators.inference.sandwich import robust_error
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.fixed import Fixed
 from simstudy.estimators.selectors.lasso import PostLasso
-from simstudy.estimators.treatment_effects import NO_VARIATION, TreatmentEstimator
+from simstudy.estimators.treatment_effects.base import NO_VARIATION, TreatmentEstimator
 
 
 class _PostLassos(NamedTuple):

@@ -8,7 +8,7 @@ from simstudy.estimators.estimates import Estimates
 from simstudy.estimators.fits import report, residuals
 from simstudy.estimators.inference.sandwich import Sandwich, robust_error
 from simstudy.estimators.problem import Context, Problem
-from simstudy.estimators.treatment_effects import NO_VARIATION, TreatmentEstimator
+from simstudy.estimators.treatment_effects.base import NO_VARIATION, TreatmentEstimator
 
 _HC3_BY_DEFAULT = 4  # Before this revision, rows that name no `se` have HC1 errors.
 

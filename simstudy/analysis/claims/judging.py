@@ -7,12 +7,12 @@ supported, contradicted or too close to call, by intervals that all hold togethe
 
 from typing import NamedTuple
 
-from simstudy.analysis.claim_scopes import Scopes
-from simstudy.analysis.comparisons import Comparison, Expander, Unavailable, split_claim
-from simstudy.analysis.evidence import Witness
-from simstudy.analysis.inequalities import CONTRADICTED, SUPPORTED, TOO_CLOSE, findings_on
+from simstudy.analysis.claims.comparisons import Comparison, Expander, Unavailable, split_claim
+from simstudy.analysis.claims.evidence import Witness
+from simstudy.analysis.claims.inequalities import CONTRADICTED, SUPPORTED, TOO_CLOSE, findings_on
+from simstudy.analysis.claims.scopes import Scopes
+from simstudy.analysis.claims.verdicts import Verdict, verdict_from
 from simstudy.analysis.summary import Summary
-from simstudy.analysis.verdicts import Verdict, verdict_from
 from simstudy.config.claims import Claim
 from simstudy.store.folder import Folder
 from simstudy.store.manifest import Manifest

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import jinja2
 
 from simstudy.analysis import caveats, scenario_sets, summary_tables
+from simstudy.analysis.claims.verdicts import MEANING, Verdict, tally
 from simstudy.analysis.printed_tables import Table
-from simstudy.analysis.verdicts import MEANING, Verdict, tally
 from simstudy.core.mathematics import as_typed
 from simstudy.core.names import counted
 from simstudy.figures import design_in_words
 from simstudy.figures.drawing import drawn_figures, rendered
 from simstudy.figures.figure_list import figures_of, left_out_notes
 from simstudy.figures.measures_in_words import meanings
-from simstudy.figures.report_incidents import incidents_of
-from simstudy.figures.report_rerun import rerun_of
-from simstudy.figures.report_table import table_data
+from simstudy.figures.report.incidents import incidents_of
+from simstudy.figures.report.rerun import rerun_of
+from simstudy.figures.report.table import table_data
 from simstudy.figures.source import Source
 from simstudy.figures.style import styled
 
@@ -33,7 +33,7 @@ class _Picture(NamedTuple):
 def render_report(source: Source, verdicts: Sequence[Verdict]) -> str:
     manifest, summary = source.manifest, source.summary
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("simstudy.figures"),
+        loader=jinja2.PackageLoader("simstudy.figures.report"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

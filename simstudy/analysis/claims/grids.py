@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from simstudy.analysis.claim_scopes import Scopes, covered
-from simstudy.analysis.claims import Judgement
-from simstudy.analysis.evidence import Witness
+from simstudy.analysis.claims.evidence import Witness
+from simstudy.analysis.claims.judging import Judgement
+from simstudy.analysis.claims.scopes import Scopes, covered
+from simstudy.analysis.claims.verdicts import Verdict
 from simstudy.analysis.scenario_sets import distinct, shown
-from simstudy.analysis.verdicts import Verdict
 from simstudy.config.papers import Paper
 from simstudy.store.manifest import Manifest
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from simstudy.analysis.inequalities import CONTRADICTED, SUPPORTED
+from simstudy.analysis.claims.inequalities import CONTRADICTED, SUPPORTED
 from simstudy.core.names import counted
 
 MEANING = (

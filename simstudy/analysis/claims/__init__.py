@@ -1,0 +1,1 @@
+"""Judging a study's claims, and putting the verdicts into words."""

@@ -1,0 +1,1 @@
+"""Estimators of one coefficient among many controls."""

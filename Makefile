@@ -59,7 +59,9 @@ after-selection: $(READY)
 	$(SIMSTUDY) check inference treatment error-control
 
 # Only this target writes tracked files. It refreshes each of the manual's pictures that is a figure.
-pictures: all
+pictures: all $(DEV)
+	$(VENV)/pytest tests/program/test_docs.py -k "examples_run and tutorial" --basetemp .venv/tutorial
+	cp .venv/tutorial/*0/*/figures/screening.png docs/images/
 	for picture in $(notdir $(wildcard docs/images/*.png)); do \
 		if [ -f figures/$$picture ]; then cp figures/$$picture docs/images/ || exit; fi; \
 	done

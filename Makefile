@@ -17,7 +17,7 @@ endif
 endif
 
 STUDY_TARGETS := reproduce figure1 figure2 figure3 figure4 yy-figure1 yy-figure2 yy-table1
-STUDY_TARGETS += claims theory others after-selection pictures
+STUDY_TARGETS += claims theory others after-selection pictures tutorial-picture
 .PHONY: $(STUDY_TARGETS) all test test-bounds test-install test-oldest bench lock clean
 .NOTPARALLEL:
 # These show their results and not their commands, which `make -n` prints.
@@ -58,13 +58,15 @@ after-selection: $(READY)
 	$(call draw,inference treatment error-control)
 	$(SIMSTUDY) check inference treatment error-control
 
-# Only this target writes tracked files. It refreshes each of the manual's pictures that is a figure.
-pictures: all $(DEV)
-	$(VENV)/pytest tests/program/test_docs.py -k "examples_run and tutorial" --basetemp .venv/tutorial
-	cp .venv/tutorial/*0/*/figures/screening.png docs/images/
+# Only these two write tracked files. This refreshes each of the manual's pictures that is a figure.
+pictures: all
 	for picture in $(notdir $(wildcard docs/images/*.png)); do \
 		if [ -f figures/$$picture ]; then cp figures/$$picture docs/images/ || exit; fi; \
 	done
+
+tutorial-picture: $(DEV)
+	$(VENV)/pytest tests/program/test_docs.py -k "examples_run and tutorial" --basetemp .venv/tutorial
+	cp .venv/tutorial/*0/*/figures/screening.png docs/images/
 
 test: $(DEV)
 	$(VENV)/ruff check .

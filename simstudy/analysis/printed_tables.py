@@ -1,7 +1,7 @@
 """Tables of estimates for a reader: aligned text, CSV, Markdown and LaTeX."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
@@ -73,6 +73,10 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[Any]]  # Text, numbers, the classes above, or None
     note: str = ""  # Ends the footnote
+    short_headings: Mapping[int, str] = {}  # By column. They may repeat, so CSV has the full ones.
+
+    def printed_header(self) -> list[str]:
+        return [self.short_headings.get(column, full) for column, full in enumerate(self.header)]
 
     def footnote(self) -> str:
         note = "Monte Carlo standard errors in brackets."
@@ -112,12 +116,13 @@ class Table(NamedTuple):
         return max(map(cell_len, self.aligned().splitlines()))
 
     def aligned(self) -> str:
-        rows = self._padded([self.header, *self.texts()])
+        rows = self._padded([self.printed_header(), *self.texts()])
         rule = ["-" * cell_len(cell) for cell in rows[0]]
         return "".join("  ".join(row).rstrip() + "\n" for row in [rows[0], rule, *rows[1:]])
 
     def markdown(self) -> str:
-        rows = self._padded([list(map(as_markdown, row)) for row in [self.header, *self.texts()]])
+        lines = [self.printed_header(), *self.texts()]
+        rows = self._padded([list(map(as_markdown, row)) for row in lines])
         rule = [
             "-" * max(len(cell) - 1, 2) + (":" if right else "-")
             for cell, right in zip(rows[0], self.numeric(), strict=True)
@@ -137,13 +142,14 @@ class Table(NamedTuple):
         ]
         header, *lines = (
             " & ".join(row) + r" \\"
-            for row in self._padded([list(map(as_latex, self.header)), *body])
+            for row in self._padded([list(map(as_latex, self.printed_header())), *body])
         )
         alignment = "".join("r" if right else "l" for right in numeric)
         parts = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *lines]
         parts.append(r"\bottomrule")
-        if note := self._unproven_note():
-            parts.append(rf"\multicolumn{{{len(numeric)}}}{{l}}{{{as_latex_number(note)}}} \\")
+        for note in filter(None, [self._unproven_note(), self.note]):
+            text = rf"\footnotesize {as_latex_number(note)}"
+            parts.append(rf"\multicolumn{{{len(numeric)}}}{{l}}{{{text}}} \\")
         return "\n".join([*parts, r"\end{tabular}", ""])
 
     def csv(self) -> str:

@@ -24,11 +24,13 @@ def published_table(source: Source, figure: FigureSpec) -> Table:
     settings = source.listed_settings(figure, scenarios)
     statistics = source.statistics(figure)
     header = [*(labels.get(name, name) for name in settings), *figure.remarks, "Estimator"]
+    short_headings: dict[int, str] = {}
     for statistic in statistics:
         heading = source.wording(figure).statistic(statistic)
         if len(statistics) == 1:
             header += [heading, "Published", "z"]
         else:
+            short_headings |= {len(header) + 1: "Published", len(header) + 2: "z"}
             header += [heading, f"{heading}, published", f"{heading}, z"]
     rows, unproven = [], source.unproven_cells(figure)
     for scenario in scenarios:
@@ -44,7 +46,7 @@ def published_table(source: Source, figure: FigureSpec) -> Table:
                 cells += [ours, *_compared(ours, quoted.get(statistic), figure)]
             if any(cells):
                 rows.append([*lead, labels.get(label, label), *cells])
-    return Table(header, rows, _NOTE)
+    return Table(header, rows, _NOTE, short_headings)
 
 
 def _quoted(

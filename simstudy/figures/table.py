@@ -73,7 +73,7 @@ def _notes(source: Source, figure: FigureSpec, table: Table) -> str:
 def draw_table(source: Source, figure: FigureSpec, table: Table) -> Figure | None:
     if not table.rows or not table.header:
         return None
-    lines = [table.header, *table.texts()[:_MOST_ROWS]]
+    lines = [table.printed_header(), *table.texts()[:_MOST_ROWS]]
     widths = [
         _CHARACTER * max(map(printed_length, column)) + _GAP for column in zip(*lines, strict=True)
     ]

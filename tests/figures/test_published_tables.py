@@ -59,6 +59,15 @@ def test_each_measure_takes_its_own_figure():
     assert first[-1].value == pytest.approx((mean - 3) / error)
 
 
+def test_several_measures_have_short_headings_but_for_csv():
+    results = run({"weak": {"lasso": [9, 3]}}, ["risk", "selected"])
+    table = results.against_published()["s"]
+    for text in (table.aligned(), table.markdown(), table.latex()):
+        assert text.count("Published") == 2
+        assert "Risk, " not in text
+    assert '"Risk, published","Risk, z"' in table.csv()
+
+
 def test_remarks_stand_beside_the_published_figures():
     results = run({"weak": {"lasso": 1}}, remarks={"In the paper": {"Weak": "fails"}})
     table = results.against_published()["s"]
@@ -70,7 +79,9 @@ def test_plot_prints_the_table_and_writes_it_as_latex(cli):
     Path("s.yaml").write_text(yaml.safe_dump(config({"weak": {"lasso": "0.123 (0.045)"}})))
     cli("run", "s.yaml", "--jobs", 1)
     assert "0.123 (0.045)" in cli("plot", "--format", "svg").stdout
-    assert "0.123 (0.045)" in Path("figures/s.tex").read_text()
+    latex = Path("figures/s.tex").read_text()
+    assert "0.123 (0.045)" in latex
+    assert "* marks one beyond 1.96" in latex
 
 
 @pytest.mark.parametrize(

@@ -38,8 +38,9 @@ def draw_zips(source: Source, figure: FigureSpec) -> Figure | None:
     sheet = facet_sheet(source, figure, lambda spec, scenarios: [], panel_height=2.6)
     if sheet is None:
         return None
+    is_cut = False
     for group, all_axes in sheet.groups:
-        _draw_group(source, group, all_axes)
+        is_cut |= _draw_group(source, group, all_axes)
     key = {
         "Covers": Patch(color=_COVERS),
         "Misses": Patch(color=_MISSES),
@@ -48,11 +49,13 @@ def draw_zips(source: Source, figure: FigureSpec) -> Figure | None:
     }
     annotations.add_legend(sheet.canvas, key)
     missing = no_values_notes(source, figure, [group.shown for group, _ in sheet.groups])
-    annotations.add_footnote(sheet.canvas, [sheet.note, *missing])
+    cut = ["Intervals that reach the edge of a panel go on beyond it."] if is_cut else []
+    annotations.add_footnote(sheet.canvas, [sheet.note, *missing, *cut])
     return sheet.canvas
 
 
-def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None:
+def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> bool:
+    """Returns whether any interval runs off its axis."""
     spec, measure = group.spec, group.statistic.measure
     cells = [(facet.scenarios[0]["scenario"], facet.estimator) for facet in group.facets]
     pairs = [
@@ -63,19 +66,23 @@ def _draw_group(source: Source, group: FacetGroup, all_axes: list[Axes]) -> None
     # The panels share their limits, unless that would make one a sliver.
     is_shared = spec.same_scale and max(reaches) <= 4 * min(reaches)
     notes = [_notes(source, (*cell, measure), one) for cell, one in zip(cells, zips, strict=True)]
+    is_cut = False
     for cell, axes, one, own in zip(cells, all_axes, zips, notes, strict=True):
         axes.set_yticks(range(0, 101, 20))
         axes.set_ylim(-4 - 7 * max(map(len, notes)), 100)  # The notes go below the intervals.
         axes.spines["left"].set_bounds(0, 100)
         axes.grid(False)
         if one.total:
-            _draw(axes, one, max(reaches) if is_shared else _reach(one))
+            reach = max(reaches) if is_shared else _reach(one)
+            _draw(axes, one, reach)
+            is_cut |= bool(np.abs([one.lower, one.upper]).max() > reach)
             if level := nominal_level(source, spec, group.statistic, *cell):
                 axes.axhline(100 * level, **style.NOMINAL_LINE | {"zorder": 4})
         else:
             axes.set_xticks([])
         annotations.add_notes(axes, own)
     label_outer_axes(all_axes, "Interval less the true value", spec.ylabel or "Centile of |z|")
+    return is_cut
 
 
 def _ranked(lower: Floats, upper: Floats) -> _Zip:

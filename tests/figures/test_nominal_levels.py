@@ -45,6 +45,20 @@ def test_a_zip_ranks_the_intervals_and_marks_the_coverage(study):
     assert f"{hits} of 30 cover" in axes.texts[0].get_text()
 
 
+@pytest.mark.parametrize("longest", [1, 100])
+def test_a_zip_says_when_it_cuts_intervals_short(study, longest):
+    def now_and_then_long(X, y):
+        reach = np.full(X.shape[1], longest if X[0, 0] > 1.28 else 1)
+        return {"coef": 0 * reach + 1, "lower": 1 - reach, "upper": 1 + reach}
+
+    figures = [{"kind": "zip"}]
+    results = study(
+        p=5, replications=60, estimators=[now_and_then_long], measures=["coverage"], figures=figures
+    )
+    words = " ".join(text.get_text() for text in canvas_of(results).texts)
+    assert ("go on beyond it" in words) == (longest == 100)
+
+
 def unbounded(X, y):
     reach = np.full(X.shape[1], np.inf if X[0, 0] > 0 else 2)
     return {"coef": 0 * X[0], "lower": -reach, "upper": reach}

@@ -105,9 +105,12 @@ def fits(fitted: TableFits, style: str) -> None:
     elif style == "csv":
         print(fitted.table(everything=True).csv(), end="")
     else:
-        print(fitted.table(everything=False).aligned(), end="", flush=True)
+        table = fitted.table(everything=False)
+        print(table.aligned(), end="", flush=True)
         size = f"{counted(len(fitted.names), 'column')}, {counted(fitted.rows, 'row')}"
-        say(f"{fitted.response} on {size}. Columns that no estimator selects are left out.")
+        is_whole = {row[0] for row in table.rows} >= set(fitted.names)
+        left_out = "" if is_whole else " Columns that no estimator selects are left out."
+        say(f"{fitted.response} on {size}.{left_out}")
 
 
 def _without_nan(value: Any) -> Any:

@@ -73,7 +73,8 @@ def column_index(option: str, column: ColumnRef, p: int, names: Sequence[str] | 
         return names.index(found)
     elif indicators := indicators_of(column, names):
         if len(indicators) > 1:
-            raise OptionError(option, f"'{column}' is several columns; name {listing(indicators)}")
+            choices = listing([f"'{name}'" for name in indicators])
+            raise OptionError(option, f"'{column}' is several columns; name one of {choices}")
         return names.index(indicators[0])
     elif numbered := re.fullmatch(r"[xX](\d+)", column):
         index = int(numbered[1]) - 1

@@ -58,3 +58,16 @@ def test_a_table_needs_its_target_named(data, empty_folder, kind):
     with pytest.raises(simstudy.InputError, match="--set target=COLUMN"):
         fitted(empty_folder, [kind])
     assert fitted(empty_folder, [kind], "target=b").fits[0].pvalue[1] < 0.05
+
+
+@pytest.mark.parametrize("estimator", ["post_lasso", "debiased_lasso"])
+def test_columns_are_said_to_be_left_out_only_if_some_are(cli, data, estimator):
+    printed = cli("fit", "data.csv", "--response", "y", "--estimator", estimator).stderr
+    assert ("are left out" in printed) == (estimator == "post_lasso")
+
+
+def test_a_target_of_several_levels_gets_a_choice(data, empty_folder):
+    table = pd.read_csv("data.csv").assign(town=["Ayr", "Hull, east", "York"] * 20)
+    table.to_csv("data.csv", index=False)
+    with pytest.raises(simstudy.InputError, match="name one of 'town=Hull, east', 'town=York'"):
+        fitted(empty_folder, ["post_double_selection"], "target=town")

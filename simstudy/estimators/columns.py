@@ -17,7 +17,7 @@ from simstudy.estimators.solvers.workspace import Workspace, new_workspace
 if TYPE_CHECKING:
     from simstudy.kernels.gram import Gram
 
-_NOWHERE = np.empty((0, 0))  # As `out`, this asks for the means and scales alone.
+NOWHERE = np.empty((0, 0))  # As `out`, this asks for the means and scales alone.
 
 
 class Prepared(NamedTuple):
@@ -74,22 +74,30 @@ class Columns(Memo):
         self.storage = storage or Memo()
         self.width = padded(p)
         self.rank = min(n - intercept, p)
-        # Copying a large X takes longer than a sparse fit, so Z waits until it is needed.
+        # Copying a large X takes longer than a sparse fit, so that may work on X itself.
         self._uses_raw = storage is None and routes.is_large(n, p) and raw.flags.c_contiguous
         if self._uses_raw:
-            _, self.means, self.scales = prepare(raw, intercept, True, _NOWHERE)
+            _, self.means, self.scales = prepare(raw, intercept, True, NOWHERE)
             moderate = (self.scales > 1e-100) & (self.scales < 1e100)
             self._uses_raw = bool((moderate & (np.abs(self.means) < 10 * self.scales)).all())
-        if not self._uses_raw:
-            self.Z, self.means, self.scales = self._scaled()
+
+    @cached_property
+    def _scaled(self) -> Prepared:
+        """This waits until it is needed, which for a user's estimator may be never."""
+        room = self.storage.shared("Z", lambda: aligned(self.width, padded(self.n)))
+        return prepare(self.raw, self.intercept, True, room)
 
     @cached_property
     def Z(self) -> Floats:
-        return self._scaled().rows
+        return self._scaled.rows
 
-    def _scaled(self) -> Prepared:
-        room = self.storage.shared("Z", lambda: aligned(self.width, padded(self.n)))
-        return prepare(self.raw, self.intercept, True, room)
+    @cached_property
+    def means(self) -> Floats:
+        return self._scaled.means
+
+    @cached_property
+    def scales(self) -> Floats:
+        return self._scaled.scales
 
     def copy_into(self, out: Floats, indexes: Ints) -> None:
         """Write the columns of Z that have these indexes, a row each."""
@@ -149,7 +157,8 @@ class Columns(Memo):
         return workspace
 
     def _gram(self, whole: bool) -> Gram:
-        gram = self.storage.shared(("gram", whole), lambda: kernels.gram.new_gram(self.Z, self.n))
+        Z = self.Z  # A stored Gram holds the same array, which must first be filled for this X.
+        gram = self.storage.shared(("gram", whole), lambda: kernels.gram.new_gram(Z, self.n))
         kernels.gram.start_afresh(gram, whole)
         return gram
 

@@ -13,7 +13,7 @@ from simstudy.core.memo import Memo
 from simstudy.core.row_law import RowLaw
 from simstudy.core.signals import Signals
 from simstudy.core.streams import Streams
-from simstudy.estimators.columns import Columns, prepare
+from simstudy.estimators.columns import Columns, Prepared, prepare
 
 
 class Problem(Memo):
@@ -31,8 +31,23 @@ class Problem(Memo):
         self._factors = factors
         self.columns, self.raw_Y = columns, raw_Y
         self.n, self.p = columns.n, columns.p
-        self.Y, self.means, self.scales = prepare(raw_Y, columns.intercept)
         self.everyone = np.arange(len(raw_Y))
+
+    @cached_property
+    def _centred(self) -> Prepared:
+        return prepare(self.raw_Y, self.columns.intercept)
+
+    @cached_property
+    def Y(self) -> Floats:
+        return self._centred.rows
+
+    @property
+    def means(self) -> Floats:
+        return self._centred.means
+
+    @property
+    def scales(self) -> Floats:
+        return self._centred.scales
 
     @cached_property
     def scores(self) -> Floats:

@@ -18,7 +18,7 @@ from simstudy.estimators.base import (
     Penalty,
     Selector,
 )
-from simstudy.estimators.columns import prepare
+from simstudy.estimators.columns import NOWHERE, prepare
 from simstudy.estimators.fits import Jobs
 from simstudy.estimators.problem import Context, Problem
 from simstudy.estimators.rules.auto_start import AutoStart
@@ -84,7 +84,7 @@ class _NoiseMultiple(Penalty):
                 raise InputError("`sigma: known` needs the noise level: pass sigma")
             return context.sigmas, lowest, highest
         if self.start != "auto":
-            spreads = prepare(problem.raw_Y, centre=True).scales
+            spreads = prepare(problem.raw_Y, centre=True, out=NOWHERE).scales
             correction = math.sqrt(problem.n / max(problem.n - 1, 1))
             return self.start * correction * spreads, lowest, highest
         estimates, is_dense = AutoStart(problem, selector.kept(problem)).estimates(unit)

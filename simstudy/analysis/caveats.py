@@ -76,7 +76,7 @@ def inexact_notes(manifest: Manifest) -> list[str]:
     if not inexact:
         return []
     whose = listing(inexact)
-    return [f"The selective intervals of {whose} are not exact: lambda or sigma depends on y."]
+    return [f"For {whose}, selective intervals are not exact: lambda or sigma depends on y."]
 
 
 def infinite_notes(manifest: Manifest, summary: Summary) -> list[str]:

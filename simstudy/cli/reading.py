@@ -64,9 +64,9 @@ def check(studies: Studies = None, results: ResultsFolder = Path("results")) -> 
       simstudy check yy-examples
       simstudy check mine.yaml
     """
-    from simstudy.cli import verdicts
+    from simstudy.cli import verdict_layout
 
-    verdicts.with_evidence(_open(studies, results))
+    verdict_layout.with_evidence(_open(studies, results))
 
 
 def summary(

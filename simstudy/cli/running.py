@@ -198,7 +198,7 @@ def _show_papers(
     from simstudy.api.overview import overview
     from simstudy.api.parallel_plots import draw_all
     from simstudy.api.progress import busy
-    from simstudy.cli import verdicts
+    from simstudy.cli import verdict_layout
 
     with busy("Drawing the figures and judging the claims", options.quiet):
         drawings = draw_all(studies, figures, formats, jobs=options.jobs)
@@ -206,7 +206,7 @@ def _show_papers(
     say(*(note for drawing in drawings for note in drawing.notes))
     drawn = counted(len({path.stem for one in drawings for path in one.paths}), "figure")
     check = check_command(options)
-    verdicts.at_a_glance(
+    verdict_layout.at_a_glance(
         found, screen.with_command(f"{drawn} in {figures}{os.sep}. For the evidence:", check)
     )
 

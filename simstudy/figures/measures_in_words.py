@@ -120,5 +120,5 @@ def _with_defaults(kind: Any, definition: dict[str, Any]) -> dict[str, Any]:
     if options.get("among"):
         del options["target"]
     elif type(options.get("target")) is int:
-        options["target"] = f"column {options['target']}, counted from 0"
+        options["target"] = f"X{options['target'] + 1}"
     return options

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from simstudy.core.threads import one_thread
-from simstudy.runner.plan import TASK_SECONDS, Queue, plan
+from simstudy.runner.plan import plan
 from simstudy.runner.session import Session
 from simstudy.runner.task import Task, TaskResult, run_task
+from simstudy.runner.task_queue import TASK_SECONDS, Queue
 
 _PILOT_SECONDS = 1.5
 _MOST_PILOTS = 12

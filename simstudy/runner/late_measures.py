@@ -11,11 +11,12 @@ import numpy as np
 
 from simstudy.arrays import Bools, Ints
 from simstudy.config.study import Study
-from simstudy.runner.plan import Queue, revisions_of
+from simstudy.runner.plan import revisions_of
 from simstudy.runner.records import columns_of
 from simstudy.runner.rounds import Observer
 from simstudy.runner.schedule import Schedule
 from simstudy.runner.task import Work
+from simstudy.runner.task_queue import Queue
 from simstudy.runner.workers.base import Workers
 from simstudy.store import parquet
 from simstudy.store.folder import KEYS, Folder, Part

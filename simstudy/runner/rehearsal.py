@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from simstudy.config.study import Study
 from simstudy.core.errors import SimstudyError
-from simstudy.runner.plan import Queue, Shard, plan
+from simstudy.runner.plan import Shard, plan
 from simstudy.runner.schedule import Schedule
+from simstudy.runner.task_queue import Queue
 from simstudy.runner.workers.base import Workers
 from simstudy.store.folder import TABLES, Folder
 from simstudy.store.manifest import Manifest

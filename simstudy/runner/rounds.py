@@ -6,9 +6,9 @@ from typing import Protocol
 from simstudy.core import durations
 from simstudy.core.errors import SimstudyError
 from simstudy.runner.gaps import Gap
-from simstudy.runner.plan import Queue
 from simstudy.runner.schedule import Schedule
 from simstudy.runner.task import TaskResult
+from simstudy.runner.task_queue import Queue
 from simstudy.runner.workers.base import Position, Workers
 from simstudy.store.files import Draft
 from simstudy.store.folder import TABLES, Folder

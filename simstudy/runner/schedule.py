@@ -8,8 +8,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 
 from simstudy.core.errors import SimstudyError, describe
-from simstudy.runner.plan import TASK_SECONDS, Queue
 from simstudy.runner.task import Task, TaskResult, failed_task
+from simstudy.runner.task_queue import TASK_SECONDS, Queue
 from simstudy.runner.workers.base import Loss, Position, Workers
 from simstudy.usercode.supervision import Call
 

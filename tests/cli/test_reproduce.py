@@ -14,7 +14,7 @@ import pytest
 
 import simstudy
 from simstudy.api.overview import overview
-from simstudy.cli.verdicts import at_a_glance
+from simstudy.cli.verdict_layout import at_a_glance
 from simstudy.config.papers import paper_studies
 
 ROOT = Path(__file__).parents[2]

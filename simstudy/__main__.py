@@ -1,4 +1,4 @@
-from simstudy.cli.main import main
+from simstudy.cli.launcher import launch
 
 if __name__ == "__main__":
-    main()
+    launch()

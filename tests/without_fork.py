@@ -1,8 +1,8 @@
 """The command line as it runs on macOS and Windows, where loky starts each worker afresh."""
 
-from simstudy.cli.main import main
+from simstudy.cli.launcher import launch
 from simstudy.runner.workers import fork_server
 
 if __name__ == "__main__":
     fork_server.CAN_FORK = False
-    main()
+    launch()

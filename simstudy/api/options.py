@@ -27,7 +27,10 @@ class RunOptions:
 
 
 def worker_context(options: RunOptions) -> AbstractContextManager[Any]:
-    """For the command line, which begins to ready its workers before anything else."""
+    """For the command line, which begins to ready its workers before anything else.
+
+    Entering it a second time finds them under way.
+    """
     from simstudy.runner.workers.fork_server import preloaded_context
 
     return nullcontext() if options.scheduler else preloaded_context()

@@ -1,7 +1,6 @@
 """The `simstudy` program: its commands, and how errors and signals end it."""
 
 import gc
-import os
 import signal
 import sys
 from pathlib import Path
@@ -54,8 +53,6 @@ def _program(
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would slow the workers.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps much more.
     tune_memory()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

@@ -81,23 +81,24 @@ class Columns(Memo):
             moderate = (self.scales > 1e-100) & (self.scales < 1e100)
             self._uses_raw = bool((moderate & (np.abs(self.means) < 10 * self.scales)).all())
 
-    @cached_property
-    def _scaled(self) -> Prepared:
+    def _scale(self) -> Prepared:
         """This waits until it is needed, which for a user's estimator may be never."""
         room = self.storage.shared("Z", lambda: aligned(self.width, padded(self.n)))
-        return prepare(self.raw, self.intercept, True, room)
+        scaled = prepare(self.raw, self.intercept, True, room)
+        self.Z, self.means, self.scales = scaled
+        return scaled
 
     @cached_property
     def Z(self) -> Floats:
-        return self._scaled.rows
+        return self._scale().rows
 
     @cached_property
     def means(self) -> Floats:
-        return self._scaled.means
+        return self._scale().means
 
     @cached_property
     def scales(self) -> Floats:
-        return self._scaled.scales
+        return self._scale().scales
 
     def copy_into(self, out: Floats, indexes: Ints) -> None:
         """Write the columns of Z that have these indexes, a row each."""

@@ -59,18 +59,13 @@ def four_products(Z: Floats, first: int, last: int, vectors: Four, outs: Four) -
 
     Reading Z takes most of the time, so one product would be little quicker.
     """
-    stride = Z.shape[1]
-    for j in range(np.uint64(first), np.uint64(last), np.uint64(2)):
-        a = b = c = d = e = f = g = h = spread(0.0)
-        for i in range(0, stride, WIDTH):
-            u, v = load(Z[j], i), load(Z[j], stride + i)
-            w, x = load(vectors[0], i), load(vectors[1], i)
-            y, z = load(vectors[2], i), load(vectors[3], i)
-            a, b, c, d = a + w * u, b + w * v, c + x * u, d + x * v
-            e, f, g, h = e + y * u, f + y * v, g + z * u, h + z * v
-        k = j + np.uint64(1)
-        outs[0][j], outs[0][k], outs[1][j], outs[1][k] = four_totals(a, b, c, d)
-        outs[2][j], outs[2][k], outs[3][j], outs[3][k] = four_totals(e, f, g, h)
+    for j in range(np.uint64(first), np.uint64(last)):
+        a = b = c = d = spread(0.0)  # More running sums would not fit in the registers of AVX2.
+        for i in range(0, Z.shape[1], WIDTH):
+            shared = load(Z[j], i)
+            a, b = a + load(vectors[0], i) * shared, b + load(vectors[1], i) * shared
+            c, d = c + load(vectors[2], i) * shared, d + load(vectors[3], i) * shared
+        outs[0][j], outs[1][j], outs[2][j], outs[3][j] = four_totals(a, b, c, d)
 
 
 @inlined

@@ -1,6 +1,7 @@
 """Every kind of component and every command, at three sizes, to find what is slow or grows fast."""
 
 import contextlib
+import io
 import time
 from collections.abc import Callable
 from functools import partial
@@ -29,7 +30,7 @@ _FOR_COMMANDS = {
     "p": 90,
     "C": [0.3, 0.6, 1.2],
     "design": {"kind": "toeplitz", "rho": [0, 0.4]},
-    "claims": [{"says": "Low risk", "measure": "risk", "estimator": "lasso", "below": 2}],
+    "claims": [{"says": "Low risk", "measure": "risk", "estimator": "lasso", "less_than": 2}],
 }
 
 
@@ -49,7 +50,8 @@ def config_with(family: str, kind: str, n: int, p: int) -> dict[str, Any]:
 def run_seconds(config: dict[str, Any], reps: int) -> float:
     with scratch() as folder:
         started = time.perf_counter()
-        simstudy.run(config, reps=reps, jobs=1, quiet=True, results=folder)
+        with contextlib.redirect_stderr(io.StringIO()):  # The notes on default rules
+            simstudy.run(config, reps=reps, jobs=1, quiet=True, results=folder)
         return time.perf_counter() - started
 
 

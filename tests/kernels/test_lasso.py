@@ -77,7 +77,7 @@ def test_a_warm_start_never_changes_the_answer(case):
 
 
 @pytest.mark.parametrize(
-    ("n", "p", "rho"), [(100, 500, 0.5), (60, 90, 0.99), (300, 3000, 0.3), (4000, 200, 0.8)]
+    ("n", "p", "rho"), [(100, 500, 0.5), (60, 90, 0.99), (300, 4100, 0.3), (4000, 200, 0.8)]
 )
 @pytest.mark.parametrize("standardize", [True, False])
 def test_large_problems_are_optimal_down_to_saturation(n, p, rho, standardize):

@@ -51,12 +51,12 @@ def _pieces(
 ) -> Iterator[Knots]:
     """The path until more than `most` columns are in: its coefficients, or its refits' RSS."""
     columns = problem.columns
-    if routes.screens_path(problem):
+    if routes.screens_path(problem, most):
         yield from _screened_pieces(problem, response, most, weights, refits)
         return
     data = problem.Y[response], problem.scores[response], weights[0]
     course = kernels.path.Course(*data, columns.rank, most)
-    workspace = columns.workspace(every_row=2 * most >= columns.p)
+    workspace = columns.workspace(every_row=routes.path_takes_whole_gram(problem, most))
     resume_at = _FROM_THE_START
     room = min(2 * most + 8, _KNOTS_PER_CALL)
     for _ in range(_MOST_CALLS * (1 + most // room)):

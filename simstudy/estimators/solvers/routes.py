@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from simstudy.estimators.problem import Problem
 
 _LARGE = 150_000  # X no longer fits in a core's own cache, and one lasso gains from screening.
-_SCREENED_PATH = 400_000  # A whole path gains from screening.
+_SCREENED_PATH = 1_200_000  # A whole path gains from screening.
 _SCREENED_BATCH = 600_000  # Several lassos, which share their Gram rows, gain from screening.
 _MOST_TALL_COLUMNS = 500
 
@@ -41,9 +41,14 @@ def multiplies_by_blas(n: int, p: int, vectors: int) -> bool:
     return is_large(n, p) and not are_few_and_short
 
 
-def screens_path(problem: Problem) -> bool:
-    """Whether a path is followed on a working set of columns."""
-    return problem.n * problem.p >= _SCREENED_PATH and not is_tall(problem.n, problem.p)
+def path_takes_whole_gram(problem: Problem, most: int) -> bool:
+    """Whether a path of up to `most` columns needs so many Gram rows that BLAS should make all."""
+    return 4 * most >= problem.p
+
+
+def screens_path(problem: Problem, most: int) -> bool:
+    """Whether such a path is followed on a working set of columns."""
+    return problem.n * problem.p >= _SCREENED_PATH and not path_takes_whole_gram(problem, most)
 
 
 def screens_at_any_penalty(problem: Problem, lassos: int) -> bool:

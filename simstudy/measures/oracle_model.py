@@ -3,7 +3,8 @@
 Coefficients here are on the scaled columns, as Belloni and Chernozhukov's Condition M has it.
 """
 
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -41,21 +42,21 @@ class UsesOracle(Measurement):
     search: Literal["ordered", "greedy", "exact"] = "ordered"
     max_nodes: int | None = Field(None, ge=1, le=MOST_NODES)
 
-    @property
-    def search_options(self) -> dict[str, Any]:
-        return {"search": self.search, "max_nodes": self.max_nodes}
+    @cached_property
+    def oracle(self) -> Oracle:
+        return Oracle(search=self.search, max_nodes=self.max_nodes)
 
     def check(self, layout: Layout) -> None:
-        Oracle(**self.search_options).check(layout)
+        self.oracle.check(layout)
 
     def requirements(self) -> tuple[Need, ...]:
         of_fits: tuple[Need, ...] = ("coef",) if isinstance(self, Measure) else ()
-        return (*Oracle(search=self.search).truth_needed, *of_fits)
+        return (*self.oracle.truth_needed, *of_fits)
 
     def target(self, trial: Trial) -> Target:
         def compute() -> Target:
             noiseless = Problem(trial.problem.columns, trial.sample.F)
-            fits, unproven = Oracle(**self.search_options).fits(noiseless, trial.context)
+            fits, unproven = self.oracle.fits(noiseless, trial.context)
             beta = fits.sparse.to_dense(noiseless.p)
             beta[unproven] = np.nan
             dimension = where_defined(fits.sparse.sizes, ~unproven)

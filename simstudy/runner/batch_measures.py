@@ -56,7 +56,8 @@ class BatchMeasures:
     ) -> dict[str, Values]:
         estimates, values = outcome.estimates, {}
         for label, measure in measures.items():
-            unmet = [need for need in measure.requirements() if need in estimates.lacks]
+            needs = measure.requirements() if estimates.lacks else ()
+            unmet = [need for need in needs if need in estimates.lacks]
             if not unmet:
                 values[label] = measure.compute(outcome)
                 if not estimates.errors and (lacking := measure.lacking(estimates)):

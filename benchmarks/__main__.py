@@ -11,7 +11,7 @@ from benchmarks.harness import CORES
 
 SECTIONS = [
     *("papers", "studies", "selectors", "own_code", "solvers", "subsets", "error_control"),
-    *("scaling", "waiting", "tables", "corners", "debiased", "survey"),
+    *("scaling", "waiting", "tables", "corners", "release", "debiased", "survey"),
 ]
 
 if __name__ == "__main__":

@@ -48,9 +48,8 @@ def _left_out_note(source: Source, figure: FigureSpec, shown: Sequence[Shown]) -
     if not short:
         return ""
     worst = max((row for _, row in short), key=lambda row: row.failed)
-    note = (
-        f"Leaves out up to {worst.failed:,} of {worst.failed + worst.replications:,} replications"
-    )
+    total = worst.failed + worst.replications
+    note = f"Leaves out up to {worst.failed:,} of {total:,} replications that gave no value"
     if whose := _listed((row.estimator for _, row in short), wording):
         note += f" for {whose}"
     return _naming_measures(note, [one.statistic.measure for one, _ in short], shown, wording)

@@ -76,7 +76,7 @@ class UserEstimator(Plugin, EstimatorWithPvalues):
             "random_state": stream.seed,
         }
 
-        def prepare() -> Callable[[], Any]:
+        def prepare() -> "Callable[[], Any]":
             # Copies, so that nothing the code does can reach what other estimators see.
             X, y = problem.columns.raw.copy().T, problem.raw_Y[row].copy()
             if not hasattr(target, "fit"):

@@ -5,9 +5,7 @@ import io
 import re
 import secrets
 import zlib
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -99,17 +97,11 @@ class Folder:
         self, table: str, columns: Sequence[str] | None = None, skip: Sequence[str] = ()
     ) -> Iterator[Part]:
         """Every part that is whole. The others are listed in `damaged`."""
-        paths = self.parts(table)
-        # Arrow lets go of Python's lock, so the next part is decoded while this one is used.
-        with ThreadPoolExecutor(1) as reader:
-            ahead = deque(reader.submit(self.read_part, path, columns, skip) for path in paths[:1])
-            for place, path in enumerate(paths, 1):
-                if place < len(paths):
-                    ahead.append(reader.submit(self.read_part, paths[place], columns, skip))
-                try:
-                    yield ahead.popleft().result()
-                except parquet.DamagedPart:
-                    self.damaged[path] = None
+        for path in self.parts(table):
+            try:
+                yield self.read_part(path, columns, skip)
+            except parquet.DamagedPart:
+                self.damaged[path] = None
 
     @staticmethod
     def read_part(

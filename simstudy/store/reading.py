@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -132,7 +133,8 @@ def windows(
         folder.has_repeats = True
         return take(rows, np.sort(np.unique(keys, return_index=True)[1]))
 
-    for path, rows, _ in own_parts(folder, table, None, skip):
+    parts = own_parts(folder, table, None, skip)
+    for path, rows, _ in parts if "coef" in skip else _one_ahead(parts):
         # No later part starts before this one, so the spans before its start are complete.
         if (limit := folder.first_replication(path) // span * span) > drained:
             drained = limit
@@ -142,6 +144,15 @@ def windows(
         if length(rows):
             waiting.append(_in_order(rows))
     yield from map(each_once, _drain(waiting, span, cells.replications))
+
+
+def _one_ahead(parts: Iterator[Part]) -> Iterator[Part]:
+    """Coefficients are slow to decode, so a thread reads the next part while this one is used."""
+    with ThreadPoolExecutor(1) as reader:
+        following = reader.submit(next, parts, None)
+        while (part := following.result()) is not None:
+            following = reader.submit(next, parts, None)
+            yield part
 
 
 def window_span(cells: Cells) -> int:

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simstudy import InputError
-from simstudy.config.bundled import bundled_studies, paper_studies
+from simstudy.config.bundled import bundled_studies
+from simstudy.config.papers import paper_studies
 from simstudy.config.settings import STUDY_KEYS, read_overrides
 from simstudy.config.study import load_study
 

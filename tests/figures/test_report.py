@@ -209,7 +209,7 @@ def test_every_measure_is_defined(study):
     assert "standard deviation of target_error" in meanings["target_error_sd"]
     assert "each fit of counts_steps." in meanings["steps"]
     assert "Nominally 0.9 for lasso" in meanings["coverage"]
-    assert any("level: 0.9" in text and "target: column 0" in text for text in meanings.values())
+    assert any("level: 0.9" in text and "target: X1" in text for text in meanings.values())
 
 
 def test_it_says_whose_selective_intervals_are_not_exact(study):

@@ -12,6 +12,7 @@ import sys
 import tarfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -85,15 +86,15 @@ def fit_seconds(version: Path, definition: str, *arguments: object) -> float:
     return float(done.stdout)
 
 
-def run_seconds(version: Path, config: object, reps: int, folder: Path, jobs: int) -> float:
+def run_seconds(version: Path, configs: list[Any], reps: int, folder: Path, jobs: int) -> float:
     with scratch() as results:
         options = "--reps", reps, "--jobs", jobs, "--results", results
-        return program("run", config, *options, folder=folder, env=importing(version)).seconds
+        return program("run", *configs, *options, folder=folder, env=importing(version)).seconds
 
 
 def seconds_per_replication(version: Path, config: Path, reps: int, folder: Path) -> float:
-    run_seconds(version, config, 2, folder, 1)  # Compiles
-    few, many = (run_seconds(version, config, count, folder, 1) for count in (2, 2 + reps))
+    run_seconds(version, [config], 2, folder, 1)  # Compiles
+    few, many = (run_seconds(version, [config], count, folder, 1) for count in (2, 2 + reps))
     return (many - few) / reps
 
 
@@ -136,8 +137,8 @@ def covariance_row(released: Path, folder: Path) -> list[str]:
     small = write_config(folder, {"n": 100, "p": 1800})
     seconds = []
     for version in (REPOSITORY, released):
-        run_seconds(version, small, 2, folder, 1)  # Compiles
-        seconds.append(run_seconds(version, config, 40, folder, CORES))
+        run_seconds(version, [small], 2, folder, 1)  # Compiles
+        seconds.append(run_seconds(version, [config], 40, folder, CORES))
     return compared("covariance design, p = 1800, 40 replications", seconds[0], "0.1.0", seconds[1])
 
 

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.corners import REPOSITORY, importing, released_version
-from benchmarks.harness import program, scratch, show, span, times, write_config
+from benchmarks.corners import REPOSITORY, importing, released_version, run_seconds
+from benchmarks.harness import CORES, program, scratch, show, span, times, write_config
 from benchmarks.papers import BC
 
 # n, p and the number of true columns, where 0.1.0's estimate of the noise level was right too
@@ -25,12 +25,6 @@ for number in range(-5, count):
     total += min(seconds) * (number >= 0)
 print(total / count)
 """
-
-
-def run_seconds(version: Path, configs: list[str], reps: int, folder: Path) -> float:
-    with scratch() as results:
-        options = "--reps", reps, "--results", results
-        return program("run", *configs, *options, folder=folder, env=importing(version)).seconds
 
 
 def first_use_seconds(version: Path, config: str, folder: Path) -> float:
@@ -63,9 +57,10 @@ def main() -> None:
             ("The same, 10,000", BC, 10_000, 1),
         ):
             for version in versions:
-                run_seconds(version, configs, 100, folder)  # Compiles
+                run_seconds(version, configs, 100, folder, CORES)  # Compiles
             pairs = [
-                [run_seconds(one, configs, reps, folder) for one in versions] for _ in range(runs)
+                [run_seconds(one, configs, reps, folder, CORES) for one in versions]
+                for _ in range(runs)
             ]
             rows.append(row(what, *map(min, zip(*pairs, strict=True))))
         cold = [first_use_seconds(version, tiny[0], folder) for version in versions]

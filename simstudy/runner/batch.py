@@ -136,10 +136,8 @@ class Batch:
         try:
             if method.is_run:
                 outcome = self._outcome(trial, method)
-                estimates, measured = (
-                    outcome.estimates,
-                    self._measures.of_fits(outcome, method.label),
-                )
+                estimates = outcome.estimates
+                measured = self._measures.of_fits(outcome, method.label)
             else:
                 estimates, measured = Estimates.failed(count, _NOT_RUN), Measured({})
         except Exception as error:

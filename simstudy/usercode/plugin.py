@@ -21,7 +21,7 @@ from simstudy.usercode import generators
 from simstudy.usercode.code import find_code, reference_to
 from simstudy.usercode.fingerprint import Fingerprint
 from simstudy.usercode.snapshot import digest_of
-from simstudy.usercode.supervision import Call, Supervisor, current_supervisor
+from simstudy.usercode.supervision import Call, Supervisor, current_supervisor, supervised_by
 
 Supplies = Mapping[str, Callable[[], Any]]  # How to make each parameter that the code may ask for
 Value = TypeVar("Value")
@@ -119,13 +119,11 @@ class Plugin(Component):
         self, supervisor: Supervisor, function: Callable[[], Value], scenario: str, seed: int
     ) -> Value:
         call = Call(supervisor.estimator, self.code.reference, scenario, str(seed))
-        with warnings.catch_warnings(record=True) as caught:
-            # Code that calls simstudy.fit on more code is still one call.
-            token = current_supervisor.set(None)
+        # Code that calls simstudy.fit on more code is still one call.
+        with supervised_by(None), warnings.catch_warnings(record=True) as caught:
             try:
                 return supervisor.run(call, partial(self._contained, function), self.timeout)
             finally:
-                current_supervisor.reset(token)
                 for one in caught:
                     supervisor.warn(scenario, f"{one.category.__name__}: {one_line(one.message)}")
 

@@ -98,7 +98,7 @@ current_supervisor: ContextVar[Supervisor | None] = ContextVar("supervisor", def
 
 
 @contextmanager
-def supervised_by(supervisor: Supervisor) -> Iterator[None]:
+def supervised_by(supervisor: Supervisor | None) -> Iterator[None]:
     token = current_supervisor.set(supervisor)
     try:
         yield

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from simstudy.arrays import Floats, Ints
-from simstudy.estimators.base import Estimator
+from simstudy.estimators.base import Estimator, EstimatorWithInference
 from simstudy.measures.base import Measure, Values
 from simstudy.measures.coefficient_sets import SetMeasure
 from simstudy.measures.own_inference import (
@@ -50,6 +50,10 @@ class FamilywiseError(_OfTests):
     value_type = "event"
     heading = "Family-wise error rate"
     of: Estimand | None = None
+
+    def nominal(self, estimator: Estimator) -> float | None:
+        makes_no_tests = isinstance(estimator, EstimatorWithInference) and not estimator.inference
+        return None if makes_no_tests else super().nominal(estimator)
 
     def compute(self, outcome: Outcome) -> Values:
         columns = np.arange(outcome.trial.problem.p)

@@ -6,8 +6,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import simstudy
+from simstudy.estimators.error_control.stability import StabilitySelection
+from simstudy.estimators.ols import Ols
 from simstudy.figures.drawing import drawn_figures
 from simstudy.figures.style import styled
+from simstudy.measures.rejections import FamilywiseError
 
 
 def canvas_of(results):
@@ -114,3 +117,9 @@ def test_a_studentised_histogram_has_the_standard_normal_curve(study):
     results = study(p=8, estimators=["ols"], measures=["studentised"], figures=[figure])
     (curve,) = canvas_of(results).axes[0].lines
     assert_allclose(curve.get_ydata(), stats.norm.pdf(curve.get_xdata()))
+
+
+def test_an_estimator_that_makes_no_tests_promises_no_familywise_error():
+    measure = FamilywiseError()
+    assert measure.nominal(StabilitySelection()) is None
+    assert measure.nominal(Ols.build({"inference": "naive", "adjust": "holm", "alpha": 0.2})) == 0.2
